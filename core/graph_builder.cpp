@@ -155,6 +155,14 @@ TaskGraph GraphBuilder::build() && {
     total_bytes += static_cast<double>(graph_.data_[data].size_bytes);
   }
   if (total_bytes > 0x1p60) reject("the data add up to more than the limit of 1 EiB");
+  for (const auto& [before, after] : graph_.explicit_dependencies_) {
+    const auto pause = std::ranges::upper_bound(graph_.pauses_, after, {}, &Pause::submitted_before);
+    if (pause != graph_.pauses_.end() && pause->submitted_before <= before && before < graph_.task_count()) {
+      throw CycleError(fmt::format("{} waits for {}, which comes after a pause that waits for it",
+                                   quote(graph_.task_name(after)), quote(graph_.task_name(before))),
+                       after);
+    }
+  }
   lay_out_edges();
   if (critical_path_priorities_) assign_critical_path_priorities();
   return std::move(graph_);

@@ -53,6 +53,10 @@ class GraphBuilder {
 
   void submit_before_start() { graph_.submits_before_start_ = true; }
   void submit_no_earlier(TaskId task, double date_s) { graph_.earliest_submissions_s_[task] = date_s; }
+  /// After the tasks added so far.
+  void pause(Bytes cleared_bytes) {
+    graph_.pauses_.push_back({static_cast<TaskId>(graph_.task_count()), cleared_bytes});
+  }
   void set_recording(Recording recording) { graph_.recording_ = std::move(recording); }
   void warn(std::string warning) { graph_.warnings_.push_back(std::move(warning)); }
   void set_parameter_count(std::uint64_t count) { graph_.parameter_count_ = count; }

@@ -102,6 +102,12 @@ struct Gate {
   TaskId submitted_before;  // the number of tasks submitted ahead of it
 };
 
+/// A point at which an application that is not fully asynchronous waits for all its tasks, then clears a buffer.
+struct Pause {
+  TaskId submitted_before;
+  Bytes cleared_bytes;
+};
+
 /// The real run that a graph was taken from.
 struct Recording {
   double time_s;
@@ -145,6 +151,8 @@ class TaskGraph {
   bool submits_before_start() const { return submits_before_start_; }
   /// The date before which the application does not submit the task, nor any later one.
   double earliest_submission_s(TaskId id) const { return earliest_submissions_s_[id]; }
+  /// In order. Only a runtime with `application_pauses` heeds them.
+  const std::vector<Pause>& pauses() const { return pauses_; }
   const std::optional<Recording>& recording() const { return recording_; }
   /// Remarks from loading, for the user.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -170,6 +178,7 @@ class TaskGraph {
   bool submits_before_start_ = false;
   std::optional<std::uint64_t> parameter_count_;
   IdTable<double> earliest_submissions_s_;
+  std::vector<Pause> pauses_;
   std::optional<Recording> recording_;
   std::vector<std::string> warnings_;
 };

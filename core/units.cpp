@@ -137,6 +137,11 @@ double parse_seconds(std::string_view text) {
                         [](std::string_view unit) { return find_factor(kTimeUnits, lower_case(unit)); });
 }
 
+double parse_hertz(std::string_view text) {
+  const auto factor_of = [](std::string_view unit) { return prefixed_factor(unit, {"hz"}); };
+  return require_rate(parse_quantity(text, "a frequency", "2.3GHz or 800MHz", factor_of), text, "a frequency");
+}
+
 double parse_bytes_per_second(std::string_view text) {
   const auto factor_of = [&](std::string_view unit) -> std::optional<double> {
     const std::string lower = lower_case(unit);

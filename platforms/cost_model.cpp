@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "platforms/power_model.hpp"
+
 namespace dagcast {
 namespace {
 
@@ -49,6 +51,7 @@ Cost cost_like(const KernelSample& sample, double time_s, CostClass source) {
     for (double& ratio : ratios) ratio *= kDecileCount / total_s;
     cost.relative_deciles = std::make_shared<std::vector<double>>(std::move(ratios));
   }
+  cost.tail_s = std::min(sample.tail_s.value_or(0), time_s);
   if (sample.stddev_s && sample.time_s > 0) cost.relative_stddev = *sample.stddev_s / sample.time_s;
   return cost;
 }
@@ -103,6 +106,11 @@ Cost along_curve(const DeviceGroup& group, std::vector<Point> points, double siz
   return above == points.begin() ? extrapolate_down(group, points, size) : interpolate(*(above - 1), *above, size);
 }
 
+Cost scale_one_row(const Point& point, double size) {
+  const double fixed_s = std::min(*point.sample->tail_s, point.time_s());
+  return cost_like(*point.sample, std::lerp(fixed_s, point.time_s(), size / point.size), CostClass::extrapolated);
+}
+
 std::optional<Cost> from_samples(const DeviceGroup& group, std::string_view kernel, const Operation& operation) {
   const auto samples = group.kernels.find(kernel);
   if (samples == group.kernels.end()) return std::nullopt;
@@ -122,8 +130,10 @@ std::optional<Cost> from_samples(const DeviceGroup& group, std::string_view kern
   std::vector<Point> layer = points;
   std::erase_if(layer, [&](const Point& point) { return !is_same_layer(point.sample->shape, operation.shape); });
   if (layer.size() > 1) return along_curve(group, layer, size);
+  const KernelFit* fit = find_fit(group, kernel, operation.precision);
+  if (layer.size() == 1 && layer[0].sample->tail_s) return scale_one_row(layer[0], size);
   Cost cost = along_curve(group, points, size);
-  if (const KernelFit* fit = find_fit(group, kernel, operation.precision)) cost.time_s = fit->time_s(*operation.work);
+  if (fit != nullptr) cost.time_s = fit->time_s(*operation.work);
   return cost;
 }
 
@@ -167,6 +177,13 @@ std::optional<Cost> unscaled_cost(const DeviceGroup& group, const Operation& ope
   return time_s ? std::optional(Cost{*time_s + group.kernel_latency_s, CostClass::estimated}) : std::nullopt;
 }
 
+// Only the operations slow down: a kernel that waits for memory hides some of that.
+double frequency_slowdown(const DeviceGroup& group, const Operation& operation, double frequency) {
+  const double fast_s = operation.work ? roofline_s(group, *operation.work, operation.precision).value_or(0) : 0;
+  if (fast_s == 0 || !peak_flops_per_s(group, operation.precision)) return 1 / frequency;
+  return *roofline_s(group, {operation.work->flops / frequency, operation.work->bytes}, operation.precision) / fast_s;
+}
+
 }  // namespace
 
 bool is_same_layer(const Shape& one, const Shape& other) {
@@ -177,10 +194,15 @@ std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation
   std::optional<Cost> cost = unscaled_cost(group, operation);
   if (!cost) return cost;
   if (!cost->power_w) cost->power_w = group.busy_power_w;
-  if (group.speedup != 1 && !operation.is_fixed) {
-    cost->time_s /= group.speedup;
-    cost->source = std::max(cost->source, CostClass::extrapolated);
+  if (operation.is_fixed) return cost;
+  apply_power_cap(group, *cost);
+  const double frequency = relative_frequency(group);
+  if (frequency != 1) {
+    cost->time_s *= frequency_slowdown(group, operation, frequency);
+    cost->power_w = std::lerp(*group.idle_power_w, *cost->power_w, relative_added_power(group));
   }
+  cost->time_s /= group.speedup;
+  if (group.speedup != 1 || frequency != 1) cost->source = std::max(cost->source, CostClass::extrapolated);
   return cost;
 }
 

@@ -24,6 +24,7 @@ struct Cost {
   double slowdown = 1;
   /// The measured distribution, as multiples of its mean; null where there is none.
   std::shared_ptr<const std::vector<double>> relative_deciles = nullptr;
+  double tail_s = 0;  // the part of the time that leaves the device unused
 };
 
 /// The first dimension counts samples or rows, so shapes that differ only there are the same layer.

@@ -19,11 +19,14 @@ double parse_slowdown(std::string_view text) {
 }
 
 KernelSample read_sample(const Field& row, const std::string& kernel) {
-  row.allow_keys({"shape", "precision", "flops", "bytes", "time", "stddev", "power", "slowdown", "samples", "deciles"});
+  row.allow_keys(
+      {"shape", "precision", "flops", "bytes", "time", "stddev", "power", "slowdown", "samples", "deciles", "tail"});
   const Operation call = read_kernel_call(row, kernel);
   KernelSample sample{call.shape, call.precision, call.work, row.require("time").parse(parse_seconds)};
   row.read("stddev", sample.stddev_s, parse_seconds);
   row.read("power", sample.power_w, parse_watts);
+  row.read("tail", sample.tail_s, parse_seconds);
+  if (sample.tail_s > sample.time_s) row.require("tail").fail("this is a part of the time, and cannot be longer");
   row.read("slowdown", sample.slowdown, parse_slowdown);
   if (const auto count = row.find("samples")) sample.samples = count->integer(0, INT64_MAX);
   if (const auto deciles = row.find("deciles")) {
@@ -68,6 +71,8 @@ void read_kernel_table(const Field& table, std::vector<DeviceGroup>& groups) {
               .fail(fmt::format("it holds when all cores are busy, so devices.{}.cores must say how many that is",
                                 group.name));
         }
+        if (sample.power_w && !group.power.load_curve.empty())
+          row.require("power").fail("the group's power_by_busy_workers holds for all kernels; keep one or the other");
         group.kernels[kernel.key()].push_back(sample);
       }
     }

@@ -7,6 +7,7 @@
 
 #include "core/ids.hpp"
 #include "core/kernel.hpp"
+#include "platforms/power_settings.hpp"
 #include "platforms/runtime_settings.hpp"
 
 namespace dagcast {
@@ -50,6 +51,7 @@ struct KernelSample {
   double slowdown = 1;                 // when all of the group's cores are busy
   std::uint64_t samples = 0;           // the calls behind the time; 0 if unknown
   std::vector<double> deciles_s = {};  // the mean of each tenth of those calls, fastest first; or none
+  std::optional<double> tail_s = {};   // the part of the time that does not grow with the first dimension
 };
 
 inline constexpr std::size_t kDecileCount = 10;
@@ -98,6 +100,7 @@ struct DeviceGroup {
   std::optional<double> idle_power_w;
   std::optional<double> busy_power_w;
   bool power_is_estimate = false;
+  PowerSettings power;
 
   std::string worker_name(std::uint32_t index) const { return name + std::to_string(index); }
 };

@@ -121,7 +121,12 @@ class PlatformReader {
                       "speedup",
                       "idle_power",
                       "busy_power",
-                      "power_is_estimate"});
+                      "power_is_estimate",
+                      "power_by_busy_workers",
+                      "power_cap",
+                      "cap_curve",
+                      "frequency",
+                      "frequency_states"});
     DeviceGroup group{.name = entry.key(), .kind = entry.require("kind").parse(parse_kind)};
     if (const auto count = entry.find("count")) group.count = count->integer(0, kMaxWorkers);
     if (const auto sockets = entry.find("sockets")) group.sockets = sockets->integer(1, kMaxWorkers);
@@ -139,12 +144,7 @@ class PlatformReader {
     group.link = read_group_link(entry, "link", group);
     group.peer_link = read_group_link(entry, "peer_link", group);
     read_speeds(entry, group);
-    entry.read("idle_power", group.idle_power_w, parse_watts);
-    entry.read("busy_power", group.busy_power_w, parse_watts);
-    entry.read("power_is_estimate", group.power_is_estimate, parse_boolean);
-    if (group.busy_power_w && group.busy_power_w < group.idle_power_w) {
-      entry.require("busy_power").fail("this is below idle_power; it is the whole draw, not the extra");
-    }
+    read_power(entry, group, platform_.warnings);
     return group;
   }
 

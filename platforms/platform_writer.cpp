@@ -64,9 +64,7 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   }
   if (group.kernel_latency_s != 0) line("kernel_latency", time_text(group.kernel_latency_s));
   if (group.speedup != 1) line("speedup", group.speedup);
-  if (group.idle_power_w) line("idle_power", power_text(*group.idle_power_w));
-  if (group.busy_power_w) line("busy_power", power_text(*group.busy_power_w));
-  if (group.power_is_estimate) line("power_is_estimate", true);
+  write_power(out, group);
 }
 
 std::string row_text(const std::string& kernel, const KernelSample& sample) {
@@ -80,6 +78,7 @@ std::string row_text(const std::string& kernel, const KernelSample& sample) {
   }
   fields.push_back("time: " + time_text(sample.time_s));
   if (sample.stddev_s) fields.push_back("stddev: " + time_text(*sample.stddev_s));
+  if (sample.tail_s) fields.push_back("tail: " + time_text(*sample.tail_s));
   if (sample.power_w) fields.push_back("power: " + power_text(*sample.power_w));
   if (sample.slowdown != 1) fields.push_back(fmt::format("slowdown: {:.7g}", sample.slowdown));
   if (sample.samples > 0) fields.push_back(fmt::format("samples: {}", sample.samples));

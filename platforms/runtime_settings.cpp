@@ -32,6 +32,7 @@ constexpr std::array kTimes{
     Time{"allocation_overhead", &RuntimeSettings::allocation_overhead_s},
     Time{"free_overhead", &RuntimeSettings::free_overhead_s},
     Time{"host_pinning_per_mib", &RuntimeSettings::host_pinning_s_per_mib},
+    Time{"clearing_per_mib", &RuntimeSettings::clearing_s_per_mib},
 };
 
 using Times = Setting<TimeByScheduler>;
@@ -43,13 +44,21 @@ constexpr std::array kTimesByScheduler{
 using Habit = Setting<bool>;
 constexpr std::array kHabits{
     Habit{"submission_takes_worker", &RuntimeSettings::submission_takes_worker},
+    Habit{"application_pauses", &RuntimeSettings::application_pauses},
     Habit{"prefetch_evicts", &RuntimeSettings::prefetch_evicts},
+    Habit{"prefetch_refreshes_recency", &RuntimeSettings::prefetch_refreshes_recency},
+    Habit{"prefetches_share_requests", &RuntimeSettings::prefetches_share_requests},
+    Habit{"requests_count_as_loading", &RuntimeSettings::requests_count_as_loading},
+    Habit{"eviction_waits_for_kernel", &RuntimeSettings::eviction_waits_for_kernel},
+    Habit{"schedulers_hear_of_evictions", &RuntimeSettings::schedulers_hear_of_evictions},
+    Habit{"updated_data_start_on_device", &RuntimeSettings::updated_data_start_on_device},
     Habit{"prefetch_takes_ownership", &RuntimeSettings::prefetch_takes_ownership},
     Habit{"prefetched_outputs_stay_held", &RuntimeSettings::prefetched_outputs_stay_held},
     Habit{"write_back_blocks_worker", &RuntimeSettings::write_back_blocks_worker},
     Habit{"free_waits_for_transfers", &RuntimeSettings::free_waits_for_transfers},
     Habit{"peer_copies_block_uploads", &RuntimeSettings::peer_copies_block_uploads},
     Habit{"estimates_assume_contention", &RuntimeSettings::estimates_assume_contention},
+    Habit{"starpu_may_override", &RuntimeSettings::starpu_may_override},
 };
 
 std::string time_text(double seconds) { return fmt::format("{:.7g}us", seconds * 1e6); }
@@ -81,7 +90,7 @@ RuntimeSettings starpu_runtime_settings() {
 }
 
 RuntimeSettings read_runtime_settings(const Field& block) {
-  std::vector<std::string_view> keys{"pooled_buffer_size", "pipeline_depth", "eviction"};
+  std::vector<std::string_view> keys{"pooled_buffer_size", "pipeline_depth", "queue_length", "eviction"};
   for (const Time& time : kTimes) keys.push_back(time.key);
   for (const Times& times : kTimesByScheduler) keys.push_back(times.key);
   for (const Habit& habit : kHabits) keys.push_back(habit.key);
@@ -100,13 +109,15 @@ RuntimeSettings read_runtime_settings(const Field& block) {
   if (const auto depth = block.find("pipeline_depth")) {
     settings.pipeline_depth = static_cast<int>(depth->integer(1, kMaxPipelineDepth));
   }
+  if (const auto length = block.find("queue_length"))
+    settings.queue_length = static_cast<int>(length->integer(1, kMaxQueueLength));
   if (const auto eviction = block.find("eviction")) settings.eviction = eviction->text();
   return settings;
 }
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 5);
+  values.reserve(kTimes.size() + kHabits.size() + 6);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
   for (const Times& times : kTimesByScheduler) {
     std::vector<std::string> items;
@@ -116,6 +127,7 @@ std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSet
   }
   values.emplace_back("pooled_buffer_size", fmt::format("{}B", settings.pooled_buffer_bytes));
   values.emplace_back("pipeline_depth", std::to_string(settings.pipeline_depth));
+  values.emplace_back("queue_length", std::to_string(settings.queue_length));
   for (const Habit& habit : kHabits) values.emplace_back(habit.key, settings.*habit.member ? "true" : "false");
   values.emplace_back("eviction", yaml_string(settings.eviction));
   return values;

@@ -12,6 +12,9 @@ namespace dagcast {
 
 class Field;
 
+inline constexpr int kMaxQueueLength = 1000;
+inline constexpr double kBytesPerMebibyte = 1 << 20;
+
 using TimeByScheduler = std::map<std::string, double, std::less<>>;
 
 /// The task runtime's overheads and habits. docs/platforms.md explains each.
@@ -27,18 +30,28 @@ struct RuntimeSettings {
   double allocation_overhead_s = 0;
   double free_overhead_s = 0;
   double host_pinning_s_per_mib = 0;
+  double clearing_s_per_mib = 0;
   TimeByScheduler scheduler_overheads_s;
   TimeByScheduler contention_overheads_s;
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
+  int queue_length = 2;
   bool submission_takes_worker = false;
+  bool application_pauses = false;
   bool prefetch_evicts = true;
+  bool prefetch_refreshes_recency = true;
+  bool prefetches_share_requests = false;
+  bool requests_count_as_loading = false;
+  bool eviction_waits_for_kernel = false;
+  bool schedulers_hear_of_evictions = true;
+  bool updated_data_start_on_device = false;
   bool prefetch_takes_ownership = false;
   bool prefetched_outputs_stay_held = false;
   bool write_back_blocks_worker = false;
   bool free_waits_for_transfers = false;
   bool peer_copies_block_uploads = false;
   bool estimates_assume_contention = false;
+  bool starpu_may_override = false;
   std::string eviction = "lru";
 
   /// The keys that the file gives, as opposed to those left at their defaults.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/shared_power.hpp"
+
 namespace dagcast {
 
 Ledger::Ledger(const Scenario& scenario, Trace* trace)
@@ -97,13 +99,29 @@ WorkerResult Ledger::worker_result(WorkerId worker) const {
   return result;
 }
 
+std::vector<double> Ledger::mean_shared_power_w() const {
+  const Machine& machine = scenario_.machine;
+  std::vector<double> executing_s(machine.groups().size());
+  for (WorkerId worker = 0; worker < workers_.size(); ++worker)
+    executing_s[machine.workers()[worker].group] +=
+        workers_[worker].times_s[static_cast<int>(WorkerActivity::executing)];
+  std::vector<double> watts(executing_s.size());
+  for (GroupId group = 0; group < watts.size(); ++group) {
+    for (const PowerStep step : shared_power_steps(machine, group, spans_))
+      watts[group] += step.change_w * (totals_.makespan_s - step.date_s) / executing_s[group];
+  }
+  return watts;
+}
+
 RunResult Ledger::result() const {
   const TaskGraph& graph = scenario_.graph;
   RunResult result = totals_;
   result.base_energy_j = scenario_.machine.platform().base_power_w * result.makespan_s;
   double energy_j = result.base_energy_j;
+  const std::vector<double> shared_w = mean_shared_power_w();
   for (WorkerId worker = 0; worker < workers_.size(); ++worker) {
-    const WorkerResult& own = result.workers.emplace_back(worker_result(worker));
+    WorkerResult& own = result.workers.emplace_back(worker_result(worker));
+    if (own.energy_j) *own.energy_j += shared_w[scenario_.machine.workers()[worker].group] * own.executing_s;
     energy_j += own.energy_j.value_or(0);
     result.power_is_estimate |= scenario_.machine.group_of(worker).power_is_estimate;
     std::vector<std::string>& lacking = result.groups_without_power;

@@ -65,6 +65,8 @@ class Ledger {
 
   void add_executing_time(WorkerId worker, double duration_s, double end_s);
 
+  /// By group: what its sockets draw, for each second that one of its workers executes.
+  std::vector<double> mean_shared_power_w() const;
   WorkerResult worker_result(WorkerId worker) const;
 
   const Scenario& scenario_;

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "sim/json.hpp"
+#include "sim/shared_power.hpp"
 
 namespace dagcast {
 namespace {
@@ -152,11 +153,17 @@ class Profiler {
     if (!result_.energy_j) return {};
     Curve power;
     power.step(0, machine_.idle_power_w());
+    std::vector<TaskSpan> spans;
     for (const Trace::Execution& execution : trace_.executions) {
+      spans.push_back({execution.start_s, execution.end_s, execution.worker});
       const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group);
       const double added_w = cost.power_w.value_or(0) - machine_.group_of(execution.worker).idle_power_w.value_or(0);
       power.step(share(execution.start_s), added_w);
       power.step(share(execution.end_s), -added_w);
+    }
+    for (GroupId group = 0; group < machine_.groups().size(); ++group) {
+      for (const PowerStep step : shared_power_steps(machine_, group, spans))
+        power.step(share(step.date_s), step.change_w);
     }
     return {{"power", power}};
   }

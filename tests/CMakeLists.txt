@@ -58,3 +58,6 @@ if(TARGET dagcast-starpu)
   set_tests_properties(Agreement.SmallGrid PROPERTIES ENVIRONMENT DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                                                       TIMEOUT 900)
 endif()
+
+add_test(NAME Accuracy.PublishedRuns COMMAND ${PROJECT_SOURCE_DIR}/bench/measured.py)
+set_tests_properties(Accuracy.PublishedRuns PROPERTIES ENVIRONMENT DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

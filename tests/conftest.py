@@ -53,6 +53,15 @@ class Bench:
     def simulate(self, workload, *arguments, scheduler="eager"):
         return json.loads(self.run("run", "--workload", workload, "--scheduler", scheduler, "--json", *arguments))
 
+    def case(self, platform, graph, *arguments, scheduler="eager", status=0):
+        """The result, or the message, for a platform and a graph that are given as their files' fields."""
+        self.write("p.yaml", {"format": 1} | platform)
+        if not isinstance(graph, str):
+            graph = self.write("g.yaml", {"format": 1} | graph)
+        choice = ["--platform=p.yaml", "--workload", graph, "--scheduler", scheduler]
+        output = self.run("run", *choice, "--json", *arguments, status=status)
+        return output if status else json.loads(output)
+
     def refusal(self, source, *arguments):
         message = self.run("import", source, "--out", "imported.yaml", *arguments, status=2)
         assert not (self.folder / "imported.yaml").exists()

@@ -113,7 +113,7 @@ class GraphReader {
 
   void read_task(const Field& item, TaskId id) {
     item.allow_keys({"name", "kernel", "shape", "precision", "flops", "bytes", "time", "priority", "read", "write",
-                     "update", "accumulate", "reduce", "after", "wont_use", "accesses", "fixed", "submit_at"});
+                     "update", "accumulate", "reduce", "after", "wont_use", "accesses", "fixed", "submit_at", "pause"});
     const auto name = item.find("name");
     Task task{read_operation(item), 0,
               name ? builder_.label(name->text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};
@@ -134,6 +134,7 @@ class GraphReader {
         accesses.push_back({data_ids_.find(entry), mode});
       }
     }
+    if (const auto cleared = item.find("pause")) builder_.pause(cleared->parse(parse_bytes));
     with_place([&] { return item.place(); }, [&] { builder_.add_task(task, accesses); });
     if (const auto date = item.find("submit_at")) builder_.submit_no_earlier(id, date->parse(parse_seconds));
     for (const Field& before : list_at(item, "after")) builder_.add_dependency(task_ids_.find(before), id);

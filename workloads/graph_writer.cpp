@@ -123,6 +123,9 @@ std::string GraphSpeller::task_entry(TaskId task) const {
   if (graph_.task(task).priority != 0) text += fmt::format(", priority: {}", graph_.task(task).priority);
   if (graph_.earliest_submission_s(task) > 0)
     text += fmt::format(", submit_at: {}s", graph_.earliest_submission_s(task));
+  const auto pause = std::ranges::lower_bound(graph_.pauses(), task, {}, &Pause::submitted_before);
+  if (pause != graph_.pauses().end() && pause->submitted_before == task)
+    text += fmt::format(", pause: {}B", pause->cleared_bytes);
   return text + accesses_text(task) + list_field("after", names_for(task, dependencies_, task_names_)) +
          list_field("wont_use", names_for(task, hints_, data_names_)) + "}";
 }

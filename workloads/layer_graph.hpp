@@ -31,6 +31,7 @@ struct Layer {
   bool backward_reads_input = false;
   bool backward_reads_output = false;
   bool weights_reads_input = true;
+  bool pauses_backward = false;  // see LayerGraph::pause_before_backward
 
   // A split layer runs one task for each slice of its output channels.
   std::uint32_t split = 1;
@@ -85,6 +86,10 @@ class LayerGraph {
 
   /// Runs a convolution, bias or pooling layer as `parts` tasks.
   void split(LayerId id, std::uint32_t parts);
+
+  /// When it submits by layer, the application pauses ahead of this layer's backward tasks, to clear a buffer as large
+  /// as the layer's output for the batch.
+  void pause_before_backward(LayerId id) { layers_.at(id).pauses_backward = true; }
 
   const std::vector<Layer>& layers() const { return layers_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }

@@ -63,50 +63,59 @@ double MicrobatchPass::estimate_task_count() const {
 }
 
 Samples MicrobatchPass::add_samples(const Microbatch& microbatch) {
-  microbatch_ = microbatch;
   const double elements = element_count(layers_.front().output) * static_cast<double>(microbatch.samples);
   const auto rows = static_cast<double>(loss_shape(layers_.back().output, microbatch.samples)[0]);
+  const std::array indices{microbatch.step, microbatch.index, kNoId};
   return {builder_.add_datum({tensor_bytes(elements, network_.takes_tokens() ? kIndexPrecision : plan_.precision),
-                              label(builder_.stem("input"), 0, 1), kNoId, false, layers_.front().output.back()}),
-          builder_.add_datum({tensor_bytes(rows, kIndexPrecision), label(builder_.stem("labels"), 0, 1)})};
+                              {builder_.stem("input"), indices},
+                              kNoId,
+                              false,
+                              layers_.front().output.back()}),
+          builder_.add_datum({tensor_bytes(rows, kIndexPrecision), {builder_.stem("labels"), indices}})};
 }
 
-void MicrobatchPass::add(const Microbatch& microbatch, Samples samples, const std::vector<ParameterData>& parameters) {
-  microbatch_ = microbatch;
-  parameters_ = &parameters;
-  recent_weight_tasks_.clear();
-  states_.front().output = {samples.input};
-  for (LayerId id = 1; id < layers_.size(); ++id) add_forward(id, kForward);
-  add_loss(samples.labels);
-  for (LayerState& state : states_) {
-    if (!state.is_checkpoint) state.output.clear();
-  }
-  for (auto id = static_cast<LayerId>(layers_.size() - 1); id > 0; --id) {
-    if (states_[id].gradients.empty()) continue;
-    const Tensor gradient = sum_gradients(id);
-    if (!layers_[id].weights_kernel.empty()) add_weights_backward(id, gradient);
-    add_input_backward(id, gradient);
-  }
-  builder_.wont_use(samples.input);
-  builder_.wont_use(samples.labels);
+Flow MicrobatchPass::begin(const Microbatch& microbatch, Samples samples,
+                           const std::vector<ParameterData>& parameters) const {
+  Flow flow{microbatch, samples, &parameters, std::vector<Tensor>(layers_.size()),
+            std::vector<std::vector<Tensor>>(layers_.size())};
+  flow.outputs.front() = {samples.input};
+  return flow;
+}
+
+void MicrobatchPass::forward(Flow& flow, LayerId id) {
+  flow_ = &flow;
+  add_forward(id, kForward);
+}
+
+void MicrobatchPass::backward(Flow& flow, LayerId id) {
+  flow_ = &flow;
+  if (flow.gradients[id].empty()) return;
+  const Tensor gradient = sum_gradients(id);
+  if (!layers_[id].weights_kernel.empty()) add_weights_backward(id, gradient);
+  add_input_backward(id, gradient);
+}
+
+void MicrobatchPass::end(const Flow& flow) {
+  builder_.wont_use(flow.samples.input);
+  builder_.wont_use(flow.samples.labels);
 }
 
 void MicrobatchPass::add_forward(LayerId id, Phase phase) {
   const Layer& layer = layers_[id];
   for (const LayerId input : layer.inputs) kept_output(input);
   if (layer.forward_kernel.empty()) {
-    states_[id].output = states_[layer.inputs[0]].output;
+    flow_->outputs[id] = flow_->outputs[layer.inputs[0]];
     return;
   }
-  states_[id].output = new_tensor(id, states_[id].output_stem, layer.split);
+  flow_->outputs[id] = new_tensor(id, states_[id].output_stem, layer.split);
   for (std::uint32_t part = 0; part < layer.split; ++part) {
     for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
-      use(states_[layer.inputs[i]].output, nth(Role::input, i), AccessMode::read, part,
+      use(flow_->outputs[layer.inputs[i]], nth(Role::input, i), AccessMode::read, part,
           layer.mixes_channels ? 1 : layer.split);
     }
     if (layer.parameter != kNoId)
-      use((*parameters_)[layer.parameter].weights, Role::weights, AccessMode::read, part, layer.split);
-    use(states_[id].output, Role::output, AccessMode::write, part, layer.split);
+      use((*flow_->parameters)[layer.parameter].weights, Role::weights, AccessMode::read, part, layer.split);
+    use(flow_->outputs[id], Role::output, AccessMode::write, part, layer.split);
     const TaskId task = submit(id, phase, part);
     if (phase == kRecompute) hold_back(task);
   }
@@ -115,37 +124,41 @@ void MicrobatchPass::add_forward(LayerId id, Phase phase) {
 // A recomputation's inputs have been there since the forward pass, so nothing else would keep it until it is needed.
 // It also waits for the later layers' weight gradients, which have a low priority and would keep their activations.
 void MicrobatchPass::hold_back(TaskId recomputation) {
-  builder_.add_dependency(latest_backward_, recomputation);
-  for (const TaskId task : recent_weight_tasks_) builder_.add_dependency(task, recomputation);
-  recent_weight_tasks_.clear();
+  builder_.add_dependency(flow_->latest_backward, recomputation);
+  for (const TaskId task : flow_->recent_weight_tasks) builder_.add_dependency(task, recomputation);
+  flow_->recent_weight_tasks.clear();
 }
 
 const Tensor& MicrobatchPass::kept_output(LayerId id) {
-  if (states_[id].output.empty()) add_forward(id, kRecompute);
-  return states_[id].output;
+  if (flow_->outputs[id].empty()) add_forward(id, kRecompute);
+  return flow_->outputs[id];
 }
 
-void MicrobatchPass::add_loss(DataId labels) {
+void MicrobatchPass::loss(Flow& flow) {
+  flow_ = &flow;
   const auto last = static_cast<LayerId>(layers_.size() - 1);
-  states_[last].gradients = {new_tensor(last, states_[last].gradient_stem, 1)};
-  use(states_[last].output, Role::input, AccessMode::read);
-  use({labels}, Role::labels, AccessMode::read);
-  use(states_[last].gradients[0], Role::input_gradient, AccessMode::write);
+  flow_->gradients[last] = {new_tensor(last, states_[last].gradient_stem, 1)};
+  use(flow_->outputs[last], Role::input, AccessMode::read);
+  use({flow.samples.labels}, Role::labels, AccessMode::read);
+  use(flow_->gradients[last][0], Role::input_gradient, AccessMode::write);
   const OperationId loss =
-      builder_.kernel("cross_entropy", loss_shape(layers_[last].output, microbatch_.samples), plan_.precision);
-  latest_backward_ = builder_.add_task({loss, 0, label(builder_.stem("loss"), 0, 1)}, accesses_);
+      builder_.kernel("cross_entropy", loss_shape(layers_[last].output, flow_->microbatch.samples), plan_.precision);
+  flow_->latest_backward = builder_.add_task({loss, 0, label(builder_.stem("loss"), 0, 1)}, accesses_);
   accesses_.clear();
+  for (LayerId id = 0; id <= last; ++id) {
+    if (!states_[id].is_checkpoint) flow.outputs[id].clear();
+  }
 }
 
 Tensor MicrobatchPass::sum_gradients(LayerId id) {
-  const std::vector<Tensor> contributions = std::exchange(states_[id].gradients, {});
+  const std::vector<Tensor> contributions = std::exchange(flow_->gradients[id], {});
   Tensor sum = contributions[0];
   for (std::size_t i = 1; i < contributions.size(); ++i) {
     use(sum, Role::input, AccessMode::read);
     use(contributions[i], nth(Role::input, 1), AccessMode::read);
     sum = new_tensor(id, states_[id].gradient_stem, 1);
     use(sum, Role::output, AccessMode::write);
-    latest_backward_ = submit(id, kSum, 0);
+    flow_->latest_backward = submit(id, kSum, 0);
   }
   return sum;
 }
@@ -157,7 +170,7 @@ void MicrobatchPass::add_input_backward(LayerId id, const Tensor& gradient) {
   for (const LayerId input : layer.inputs) {
     if (!states_[input].needs_gradient) continue;
     results.push_back(parts == 0 ? gradient : new_tensor(input, states_[input].gradient_stem, parts));
-    states_[input].gradients.push_back(results.back());
+    flow_->gradients[input].push_back(results.back());
   }
   const bool yields_parameter_gradient = layer.parameter != kNoId && layer.weights_kernel.empty();
   if (results.empty() && !yields_parameter_gradient) return;
@@ -169,13 +182,13 @@ void MicrobatchPass::add_input_backward(LayerId id, const Tensor& gradient) {
     use(gradient, Role::output_gradient, AccessMode::read, part, parts);
     for (std::size_t i = 0; i < inputs.size(); ++i) use(inputs[i], nth(Role::input, i), AccessMode::read, part, parts);
     use(output, Role::output, AccessMode::read, part, parts);
-    if (layer.parameter != kNoId) use((*parameters_)[layer.parameter].weights, Role::weights, AccessMode::read);
+    if (layer.parameter != kNoId) use((*flow_->parameters)[layer.parameter].weights, Role::weights, AccessMode::read);
     for (std::size_t i = 0; i < results.size(); ++i) {
       use(results[i], nth(Role::input_gradient, i), AccessMode::write, part, parts);
     }
     if (yields_parameter_gradient)
-      use((*parameters_)[layer.parameter].gradient, Role::weights_gradient, gradient_mode(layer.parameter));
-    latest_backward_ = submit(id, kBackward, part);
+      use((*flow_->parameters)[layer.parameter].gradient, Role::weights_gradient, gradient_mode(layer.parameter));
+    flow_->latest_backward = submit(id, kBackward, part);
   }
 }
 
@@ -186,13 +199,14 @@ void MicrobatchPass::add_weights_backward(LayerId id, const Tensor& gradient) {
   for (std::uint32_t part = 0; part < parts; ++part) {
     use(gradient, Role::output_gradient, AccessMode::read, part, parts);
     use(input, Role::input, AccessMode::read);
-    use((*parameters_)[layer.parameter].gradient, Role::weights_gradient, gradient_mode(layer.parameter), part, parts);
-    recent_weight_tasks_.push_back(submit(id, kWeights, part));
+    use((*flow_->parameters)[layer.parameter].gradient, Role::weights_gradient, gradient_mode(layer.parameter), part,
+        parts);
+    flow_->recent_weight_tasks.push_back(submit(id, kWeights, part));
   }
 }
 
 AccessMode MicrobatchPass::gradient_mode(ParameterId parameter) const {
-  if (!microbatch_.is_whole_batch) return plan_.gradient_mode;
+  if (!flow_->microbatch.is_whole_batch) return plan_.gradient_mode;
   return parameter_users_[parameter] == 1 ? AccessMode::write : AccessMode::accumulate;
 }
 
@@ -206,23 +220,23 @@ std::uint32_t MicrobatchPass::task_count(LayerId id, Phase phase) const {
 }
 
 OperationId MicrobatchPass::operation(LayerId id, Phase phase) {
-  const auto [entry, added] = states_[id].operations.try_emplace({phase, microbatch_.samples});
+  const auto [entry, added] = states_[id].operations.try_emplace({phase, flow_->microbatch.samples});
   if (!added) return entry->second;
   const Layer& layer = layers_[id];
   const std::array<std::string_view, kPhaseCount> kernels{layer.forward_kernel, layer.forward_kernel,
                                                           layer.backward_kernel, layer.weights_kernel, "add"};
   Shape shape = phase == kSum ? Shape{static_cast<std::uint64_t>(element_count(layer.output))} : layer.dimensions;
-  shape[0] *= microbatch_.samples;
+  shape[0] *= flow_->microbatch.samples;
   if (const std::uint32_t parts = task_count(id, phase); parts > 1) shape[layer.channel_dimension] /= parts;
   return entry->second = builder_.kernel(kernels[phase], shape, plan_.precision);
 }
 
 Label MicrobatchPass::label(std::uint32_t stem, std::uint32_t part, std::uint32_t parts) const {
-  return {stem, {microbatch_.step, microbatch_.index, parts > 1 ? part : kNoId}};
+  return {stem, {flow_->microbatch.step, flow_->microbatch.index, parts > 1 ? part : kNoId}};
 }
 
 Tensor MicrobatchPass::new_tensor(LayerId shaped_like, std::uint32_t stem, std::uint32_t parts) {
-  const double elements = element_count(layers_[shaped_like].output) * static_cast<double>(microbatch_.samples);
+  const double elements = element_count(layers_[shaped_like].output) * static_cast<double>(flow_->microbatch.samples);
   Tensor tensor;
   for (std::uint32_t part = 0; part < parts; ++part) {
     tensor.push_back(builder_.add_datum({tensor_bytes(elements / parts, plan_.precision), label(stem, part, parts),

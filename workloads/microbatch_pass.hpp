@@ -30,14 +30,31 @@ struct Samples {
   DataId labels;
 };
 
-/// Adds the forward pass, loss and backward pass of one micro-batch at a time.
+/// One micro-batch on its way through the network.
+struct Flow {
+  Microbatch microbatch;
+  Samples samples;
+  const std::vector<ParameterData>* parameters;
+  std::vector<Tensor> outputs;                 // by layer
+  std::vector<std::vector<Tensor>> gradients;  // by layer, one contribution from each reader
+  TaskId latest_backward = kNoId;
+  std::vector<TaskId> recent_weight_tasks = {};
+};
+
+/// Adds the forward pass, loss and backward pass of micro-batches, a layer at a time.
 class MicrobatchPass {
  public:
   MicrobatchPass(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
 
   double estimate_task_count() const;
   Samples add_samples(const Microbatch& microbatch);
-  void add(const Microbatch& microbatch, Samples samples, const std::vector<ParameterData>& parameters);
+  Flow begin(const Microbatch& microbatch, Samples samples, const std::vector<ParameterData>& parameters) const;
+  /// For each layer but the input, in order.
+  void forward(Flow& flow, LayerId id);
+  void loss(Flow& flow);
+  /// For the same layers, in reverse.
+  void backward(Flow& flow, LayerId id);
+  void end(const Flow& flow);
 
  private:
   enum Phase : std::uint8_t { kForward, kRecompute, kBackward, kWeights, kSum, kPhaseCount };
@@ -49,15 +66,12 @@ class MicrobatchPass {
     std::uint32_t output_stem = 0;
     std::uint32_t gradient_stem = 0;
     std::map<std::pair<Phase, std::uint64_t>, OperationId> operations;  // by phase and samples
-    Tensor output;
-    std::vector<Tensor> gradients;  // one contribution from each reader
   };
 
   void choose_checkpoints();
   void add_forward(LayerId id, Phase phase);
   void hold_back(TaskId recomputation);
   const Tensor& kept_output(LayerId id);
-  void add_loss(DataId labels);
   Tensor sum_gradients(LayerId id);
   void add_input_backward(LayerId id, const Tensor& gradient);
   void add_weights_backward(LayerId id, const Tensor& gradient);
@@ -77,11 +91,8 @@ class MicrobatchPass {
   std::vector<LayerState> states_;
   std::vector<int> parameter_users_;
 
-  Microbatch microbatch_{};
-  const std::vector<ParameterData>* parameters_ = nullptr;
+  Flow* flow_ = nullptr;          // of the current call
   std::vector<Access> accesses_;  // of the task being put together
-  TaskId latest_backward_ = kNoId;
-  std::vector<TaskId> recent_weight_tasks_;
 };
 
 }  // namespace dagcast

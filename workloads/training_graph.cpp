@@ -79,16 +79,41 @@ class TrainingExpansion {
         data.gradient.push_back(builder_.add_datum({updates_[id].part_bytes, label, updates_[id].merge, true}));
       }
     }
+    if (plan_.is_by_layer && step_ > 0) pause_to_clear(network_.layers().at(1), batch);
+    std::vector<Flow> flows;
     std::uint32_t index = 0;
     for (std::uint64_t done = 0; done < batch; done += plan_.microbatch) {
       const Microbatch microbatch{step_, index++, std::min(plan_.microbatch, batch - done), batch <= plan_.microbatch};
       // Later epochs read the same samples again.
       if (next_input_ == inputs_.size()) inputs_.push_back(pass_.add_samples(microbatch));
-      pass_.add(microbatch, inputs_[next_input_++], parameters_);
+      flows.push_back(pass_.begin(microbatch, inputs_[next_input_++], parameters_));
+      if (!plan_.is_by_layer) add_passes(std::exchange(flows, {}), batch);
     }
+    if (plan_.is_by_layer) add_passes(std::move(flows), batch);
     // The last layer's gradient is complete first.
-    for (auto id = static_cast<ParameterId>(parameters_.size()); id-- > 0;) add_update(id);
+    for (auto id = static_cast<ParameterId>(parameters_.size()); !plan_.is_by_layer && id-- > 0;) add_update(id);
     ++step_;
+  }
+
+  void add_passes(std::vector<Flow> flows, std::uint64_t batch) {
+    const std::vector<Layer>& layers = network_.layers();
+    for (LayerId id = 1; id < layers.size(); ++id) {
+      for (Flow& flow : flows) pass_.forward(flow, id);
+    }
+    for (Flow& flow : flows) pass_.loss(flow);
+    for (auto id = static_cast<LayerId>(layers.size() - 1); id > 0; --id) {
+      const Layer& layer = layers[id];
+      if (plan_.is_by_layer && layer.pauses_backward) pause_to_clear(layer, batch);
+      for (Flow& flow : flows) pass_.backward(flow, id);
+      if (plan_.is_by_layer && layer.parameter != kNoId &&
+          &*std::ranges::find(layers, layer.parameter, &Layer::parameter) == &layer)
+        add_update(layer.parameter);
+    }
+    for (const Flow& flow : flows) pass_.end(flow);
+  }
+
+  void pause_to_clear(const Layer& layer, std::uint64_t batch) {
+    builder_.pause(tensor_bytes(element_count(layer.output) * static_cast<double>(batch), plan_.precision));
   }
 
   void add_update(ParameterId id) {

@@ -29,7 +29,8 @@ std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const
       {"precision", defaults.precision, "fp64, fp32, tf32, fp16 or bf16"},
       {"optimizer", defaults.optimizer, "sgd, momentum or adam"},
       {"gradients", "reduce", "reduce (a private copy per worker) or accumulate (one copy)"},
-      {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"}};
+      {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"},
+      {"order", defaults.order, "of submission: by microbatch, or by layer"}};
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
@@ -52,6 +53,10 @@ TrainingPlan read_training_plan(const Options& options) {
       "optimizer", [](std::string_view name) { return require_named(kOptimizers, lower_case(name), "optimizer"); });
   plan.gradient_mode = options.parse("gradients", parse_gradient_mode);
   plan.recompute = options.parse("recompute", parse_boolean);
+  plan.is_by_layer = options.parse("order", [](std::string_view text) {
+    if (text != "microbatch" && text != "layer") throw InputError(unknown_name("order", text, {"microbatch", "layer"}));
+    return text == "layer";
+  });
   return plan;
 }
 

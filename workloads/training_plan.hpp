@@ -24,6 +24,7 @@ struct TrainingPlan {
   Optimizer optimizer;
   AccessMode gradient_mode;  // reduce or accumulate
   bool recompute;
+  bool is_by_layer;  // submits each layer for all micro-batches, not each micro-batch through all layers
 };
 
 struct TrainingDefaults {
@@ -31,6 +32,7 @@ struct TrainingDefaults {
   int microbatch = 32;
   std::string optimizer = "sgd";
   std::string precision = "fp32";
+  std::string order = "microbatch";
 };
 
 /// The options that every network takes, followed by `own`.

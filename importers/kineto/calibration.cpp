@@ -45,11 +45,41 @@ Shape pooling(const Shape& input, const Shape& output, const std::string& window
   return {input[0], input[1], input[2], input[3], side, side, output[2], output[3]};
 }
 
+// Blocks run in waves, as many at once as the multiprocessors' threads, registers and shared memory allow, and a last
+// wave that is not full takes as long as a full one. This is the share of the time that its empty places make up.
+std::optional<double> tail_share(const Launch& launch, const Multiprocessor& limits) {
+  constexpr double kWarpThreads = 32;
+  constexpr double kMostResidentBlocks = 32;
+  constexpr double kRegistersPerAllocation = 256;
+  if (launch.blocks <= 0 || launch.warps <= 0 || limits.threads <= 0) return std::nullopt;
+  const double warps = std::max(1.0F, std::round(launch.warps / launch.blocks));
+  const double registers =
+      warps * kRegistersPerAllocation * std::ceil(launch.registers_per_thread * kWarpThreads / kRegistersPerAllocation);
+  const double resident =
+      std::min({kMostResidentBlocks, limits.threads / kWarpThreads / warps, limits.registers / std::max(1.0, registers),
+                limits.shared_bytes / std::max(1.0F, launch.shared_bytes_per_block)});
+  const double waves = launch.blocks / std::max(1.0, std::floor(resident));
+  return 1 - waves / std::ceil(waves);
+}
+
+/// GPU work, and the part of it that is the tails of kernels.
+struct Busy {
+  double time_us = 0;
+  double tail_us = 0;
+
+  void take(Busy& other, double share = 1) {
+    time_us += share * other.time_us;
+    tail_us += share * other.tail_us;
+    other = {other.time_us * (1 - share), other.tail_us * (1 - share)};
+  }
+};
+
 class Calibrator {
  public:
   explicit Calibrator(const Profile& profile) : profile_(profile) {
     for (const GpuWork& work : profile.gpu_work) launched_[work.correlation].push_back(&work);
     launched_.erase(-1);
+    device_ = std::ranges::find(profile.devices, profile.gpu_work.front().stream.first, &Device::id);
   }
 
   Imported build() && {
@@ -63,7 +93,7 @@ class Calibrator {
       taken_until_us[outer.thread] = outer.end_us;
       add_samples(outer, call);
     }
-    if (times_us_.empty()) reject("none of its operators with shapes is a kernel that dagcast knows");
+    if (calls_.empty()) reject("none of its operators with shapes is a kernel that dagcast knows");
     return report();
   }
 
@@ -145,27 +175,34 @@ class Calibrator {
                                                          {"c10::BFloat16", Precision::bf16}};
     if (!op.type.empty() && !kTypes.contains(op.type)) return;
     // One operator finds both of a convolution's gradients. Its kernels' names tell which; a helper goes with the next.
-    std::map<std::string, double> times_us;
+    std::map<std::string, Busy> parts;
     std::string kernel = call.kernel;
-    double unassigned_us = 0;
+    Busy unassigned;
     for (const GpuWork* work : work_of(op)) {
       const std::string name = lower_case(profile_.names[work->name]);
-      unassigned_us += work->end_us - work->start_us;
-      covered_us_ += work->end_us - work->start_us;
+      const double time_us = work->end_us - work->start_us;
+      const auto tail =
+          device_ == profile_.devices.end() ? std::nullopt : tail_share(work->launch, device_->multiprocessor);
+      has_tails_ |= tail.has_value();
+      unassigned.time_us += time_us;
+      unassigned.tail_us += time_us * tail.value_or(0);
+      covered_us_ += time_us;
       if (call.kernel == "conv_backward" && !has_text(name, "grad") && !has_text(name, "wrw")) continue;
       if (call.kernel == "conv_backward")
         kernel = has_text(name, "wgrad") || has_text(name, "wrw") ? "conv_weights" : "conv_backward";
-      times_us[kernel] += std::exchange(unassigned_us, 0);
+      parts[kernel].take(unassigned);
     }
     // Work that no name explains is the other gradient's, if it is of any size; with no names they share.
     const std::string other = kernel == "conv_backward" ? "conv_weights" : "conv_backward";
-    if (times_us.empty() && unassigned_us > 0)
-      times_us = {{"conv_backward", unassigned_us / 2}, {"conv_weights", std::exchange(unassigned_us, 0) / 2}};
-    if (unassigned_us > 0)
-      times_us[times_us.size() == 1 && unassigned_us > times_us[kernel] / 4 ? other : kernel] += unassigned_us;
-    for (const auto& [name, time_us] : times_us) {
-      if (time_us > 0)
-        times_us_[{name, op.type.empty() ? Precision::fp32 : kTypes.at(op.type), call.shape}].push_back(time_us);
+    if (parts.empty() && unassigned.time_us > 0) {
+      parts["conv_backward"].take(unassigned, 0.5);
+      parts["conv_weights"].take(unassigned);
+    }
+    if (unassigned.time_us > 0)
+      parts[parts.size() == 1 && unassigned.time_us > parts[kernel].time_us / 4 ? other : kernel].take(unassigned);
+    for (const auto& [name, part] : parts) {
+      if (part.time_us > 0)
+        calls_[{name, op.type.empty() ? Precision::fp32 : kTypes.at(op.type), call.shape}].push_back(part);
     }
   }
 
@@ -180,7 +217,13 @@ class Calibrator {
     std::map<Precision, Totals> totals;
     double bytes_per_s = 0;
     double small_bytes_per_s = 0;
-    for (const auto& [key, times_us] : times_us_) {
+    for (const auto& [key, calls] : calls_) {
+      std::vector<double> times_us;
+      std::vector<double> tails_us;
+      for (const Busy& call : calls) {
+        times_us.push_back(call.time_us);
+        tails_us.push_back(call.tail_us);
+      }
       const auto& [kernel, precision, shape] = key;
       KernelSample sample{shape, precision, kernel_work(*find_kernel(kernel), shape, precision),
                           median(times_us, 0) / 1e6};
@@ -188,6 +231,7 @@ class Calibrator {
       for (const double time_us : times_us) gaps_s.push_back(std::abs(time_us / 1e6 - sample.time_s));
       // The median gap of a normal law is 0.6745 deviations, and outliers do not move it.
       if (times_us.size() > 2) sample.stddev_s = median(gaps_s, 0) / 0.6745;
+      if (has_tails_) sample.tail_s = std::min(sample.time_s, median(tails_us, 0) / 1e6);
       sample.samples = times_us.size();
       group.kernels[kernel].push_back(sample);
       totals[precision].flops += sample.work->flops;
@@ -215,12 +259,11 @@ class Calibrator {
         copy_rates.push_back(work.bytes / time_us * 1e6);
     }
     Imported report;
-    const auto device = std::ranges::find(profile_.devices, profile_.gpu_work.front().stream.first, &Device::id);
-    if (device != profile_.devices.end() && device->memory_bytes > 0) {
-      platform.description = device->name;
-      group.memory_bytes = static_cast<Bytes>(device->memory_bytes);
+    if (device_ != profile_.devices.end() && device_->memory_bytes > 0) {
+      platform.description = device_->name;
+      group.memory_bytes = static_cast<Bytes>(device_->memory_bytes);
       group.link = Link{median(copy_rates, kAssumedLinkBytesPerS), kAssumedLatencyS};
-      report.found.push_back(fmt::format("one {} with {}", device->name, format_bytes(*group.memory_bytes)));
+      report.found.push_back(fmt::format("one {} with {}", device_->name, format_bytes(*group.memory_bytes)));
       report.assumed.push_back(fmt::format("its link carries {:.3g} GB/s: {}", group.link->bandwidth_bytes_per_s / 1e9,
                                            copy_rates.empty() ? "a guess" : "the median of the trace's large copies"));
     } else {
@@ -228,7 +271,7 @@ class Calibrator {
     }
     std::vector<std::string> kernels;
     for (const auto& entry : group.kernels) kernels.push_back(entry.first);
-    report.found.push_back(fmt::format("{} shapes, with {:.0f}% of the kernels' time: {}", times_us_.size(),
+    report.found.push_back(fmt::format("{} shapes, with {:.0f}% of the kernels' time: {}", calls_.size(),
                                        100 * covered_us_ / std::max(total_us, covered_us_), join(kernels)));
     report.assumed.insert(report.assumed.end(),
                           {"peak is the mean rate of the products, and memory_bandwidth the best measured",
@@ -240,8 +283,10 @@ class Calibrator {
 
   const Profile& profile_;
   std::unordered_map<std::int64_t, std::vector<const GpuWork*>> launched_;
-  std::map<std::tuple<std::string, Precision, Shape>, std::vector<double>> times_us_;
+  std::map<std::tuple<std::string, Precision, Shape>, std::vector<Busy>> calls_;
+  std::vector<Device>::const_iterator device_;
   double covered_us_ = 0;
+  bool has_tails_ = false;
 };
 
 }  // namespace

@@ -77,6 +77,8 @@ struct Entry {
   std::int64_t awaited_stream = -1;
   std::int64_t awaited_record = -1;
   Operator shapes;
+  Launch launch;
+  Multiprocessor multiprocessor;
 };
 
 // "void at::native::(anonymous namespace)::fill<float>(int)" becomes "fill".
@@ -102,7 +104,8 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
   bool EndObject(rapidjson::SizeType /*count*/) {
     if (depth_-- != entry_depth_) return true;
     if (section_ == "traceEvents") add_event();
-    if (section_ == "deviceProperties") profile_.devices.push_back({entry_.id, entry_.name, entry_.bytes});
+    if (section_ == "deviceProperties")
+      profile_.devices.push_back({entry_.id, entry_.name, entry_.bytes, entry_.multiprocessor});
     return true;
   }
   bool StartArray() {
@@ -181,11 +184,18 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
       if (key_ == "tid") entry_.thread = std::to_string(whole);
       if (key_ == "id") entry_.id = whole;
       if (key_ == "totalGlobalMem") entry_.bytes = value;
+      if (key_ == "maxThreadsPerMultiprocessor") entry_.multiprocessor.threads = value;
+      if (key_ == "regsPerMultiprocessor") entry_.multiprocessor.registers = value;
+      if (key_ == "sharedMemPerMultiprocessor") entry_.multiprocessor.shared_bytes = value;
     } else if (depth_ == entry_depth_ + 1) {
       if (key_ == "correlation") entry_.correlation = whole;
       if (key_ == "device") entry_.device = whole;
       if (key_ == "stream") entry_.stream = whole;
       if (key_ == "bytes") entry_.bytes = value;
+      if (key_ == "blocks per SM") entry_.launch.blocks = static_cast<float>(value);
+      if (key_ == "warps per SM") entry_.launch.warps = static_cast<float>(value);
+      if (key_ == "registers per thread") entry_.launch.registers_per_thread = static_cast<float>(value);
+      if (key_ == "shared memory") entry_.launch.shared_bytes_per_block = static_cast<float>(value);
       if (key_ == "wait_on_stream") entry_.awaited_stream = whole;
       if (key_ == "wait_on_cuda_event_record_corr_id") entry_.awaited_record = whole;
     } else if (depth_ == entry_depth_ + 3 && wants_shapes() && !entry_.shapes.inputs.empty()) {
@@ -206,7 +216,11 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
 
   void add_gpu_work() {
     const std::string& name = entry_.name;
-    GpuWork work{span_called(short_name(name)), GpuWork::Kind::kernel, {entry_.device, entry_.stream}, entry_.bytes};
+    GpuWork work{span_called(short_name(name)),
+                 GpuWork::Kind::kernel,
+                 {entry_.device, entry_.stream},
+                 entry_.bytes,
+                 entry_.launch};
     // Without those two, the track that it is drawn on tells its stream.
     if (entry_.stream < 0) work.stream.second = -2 - std::int64_t{work.thread};
     const bool is_copy = has_text(entry_.category, "memcpy") || name.starts_with("Copy");

@@ -18,12 +18,21 @@ struct Span {
   std::int64_t correlation = -1;  // shared by a call and what it puts on a GPU
 };
 
+/// How a kernel's blocks fill one of the GPU's multiprocessors; all 0 if the trace does not say.
+struct Launch {
+  float blocks = 0;  // of the whole grid, per multiprocessor
+  float warps = 0;
+  float registers_per_thread = 0;
+  float shared_bytes_per_block = 0;
+};
+
 struct GpuWork : Span {
   enum class Kind : std::uint8_t { kernel, host_copy, collective };
 
   Kind kind = Kind::kernel;
   std::pair<std::int64_t, std::int64_t> stream;  // the device, and its stream
   double bytes = 0;
+  Launch launch = {};
 };
 
 /// What the profiler says of a call that waits. Older traces have none.
@@ -41,10 +50,17 @@ struct Operator : Span {
   std::string type;  // of the first tensor
 };
 
+struct Multiprocessor {
+  double threads = 0;
+  double registers = 0;
+  double shared_bytes = 0;
+};
+
 struct Device {
   std::int64_t id = 0;
   std::string name;
   double memory_bytes = 0;
+  Multiprocessor multiprocessor = {};
 };
 
 struct Profile {

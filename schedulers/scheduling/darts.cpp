@@ -137,9 +137,11 @@ class Darts final : public Scheduler {
 SchedulerInfo darts_scheduler() {
   return {"darts",
           "loads the datum that unlocks the most work; for GPUs short of memory",
-          {{"prefetch", "2", "tasks queued and prefetched ahead for each GPU"}},
+          {{"prefetch", "", "tasks queued and prefetched ahead for each GPU; the runtime's queue_length"}},
           [](Runtime& runtime, const Options& options) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<Darts>(runtime, options.integer("prefetch", 1, 1000));
+            return std::make_unique<Darts>(runtime, options.given("prefetch")
+                                                        ? options.integer("prefetch", 1, kMaxQueueLength)
+                                                        : runtime.machine().runtime().queue_length);
           },
           "luf"};
 }

@@ -81,7 +81,7 @@ std::optional<TaskId> DartsPlans::take_head(Device device) {
 std::optional<TaskId> DartsPlans::pull(Device device) {
   if (const auto task = take_head(device)) return task;
   std::optional<TaskId> chosen = plans_[device].has_pulled ? pool_.task_of_best_datum(device) : std::nullopt;
-  if (!chosen) chosen = pool_.most_urgent_task(device);
+  if (!chosen) chosen = plans_[device].has_pulled ? pool_.leftover_task(device) : pool_.most_urgent_task(device);
   if (!chosen) return std::nullopt;
   plans_[device].has_pulled = true;
   pool_.remove(*chosen);
@@ -101,6 +101,7 @@ void DartsPlans::copy_changed(DataId data, Device device) {
 }
 
 void DartsPlans::revoke(DataId data, Device device) {
+  pool_.recall(data, device);
   std::vector<TaskId> revoked;
   plans_[device].users.for_each(data, [&](TaskId task) { revoked.push_back(task); });
   for (const TaskId task : revoked) {

@@ -13,7 +13,10 @@ constexpr double kLongestTaskNs = 1e11;
 }  // namespace
 
 DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices)
-    : runtime_(runtime), devices_(std::move(devices)), chance_(runtime.random().next()) {
+    : runtime_(runtime),
+      devices_(std::move(devices)),
+      hears_of_evictions_(runtime.machine().runtime().schedulers_hear_of_evictions),
+      chance_(runtime.random().next()) {
   states_.reserve(devices_.size());
   while (states_.size() < devices_.size()) {
     states_.push_back({IdTable<Tally>(runtime.graph().data_count()), std::pmr::set<Rank>(&memory_), {}});
@@ -21,14 +24,21 @@ DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices)
 }
 
 void DartsPool::add(TaskId task) {
+  is_pooled_[task] = 1;
+  if (!hears_of_evictions_) drawable_.push_back(task);
   entries_[task] = tasks_.add(task, runtime_.priority(task), runtime_.eligible_groups(task));
   for (const Access access : runtime_.accesses(task)) {
-    if (access.needs_value()) readers_.add(task, access.data);
+    if (!access.needs_value()) continue;
+    readers_.add(task, access.data);
+    for (Device device = 0; !hears_of_evictions_ && device < devices_.size(); ++device) {
+      if (!states_[device].tallies[access.data].available) recall(access.data, device);
+    }
   }
   for (Device device = 0; device < devices_.size(); ++device) tally(task, device, +1);
 }
 
 void DartsPool::remove(TaskId task) {
+  is_pooled_[task] = 0;
   tasks_.remove(entries_[task], runtime_.eligible_groups(task));
   readers_.remove(task);
   for (Device device = 0; device < devices_.size(); ++device) tally(task, device, -1);
@@ -67,11 +77,33 @@ void DartsPool::tally(TaskId task, Device device, int sign) {
 void DartsPool::set_available(DataId data, Device device, bool available, std::vector<TaskId>& unlocked) {
   if (states_[device].tallies[data].available == available) return;
   readers_.for_each(data, [&](TaskId task) { tally(task, device, -1); });
-  states_[device].tallies[data].available = available;
+  Tally& counts = states_[device].tallies[data];
+  counts.available = available;
+  const bool unlocks = available && std::exchange(counts.is_candidate, hears_of_evictions_);
   readers_.for_each(data, [&](TaskId task) {
     tally(task, device, +1);
-    if (available && lacks_nothing(task, device)) unlocked.push_back(task);
+    if (unlocks && lacks_nothing(task, device)) unlocked.push_back(task);
   });
+}
+
+void DartsPool::recall(DataId data, Device device) {
+  if (!std::exchange(states_[device].tallies[data].is_candidate, true)) mark_stale(data, device);
+}
+
+std::optional<TaskId> DartsPool::leftover_task(Device device) {
+  const std::optional<TaskId> urgent = most_urgent_task(device);
+  while (urgent && !drawable_.empty()) {
+    std::swap(drawable_[runtime_.random().below(drawable_.size())], drawable_.back());
+    const TaskId task = drawable_.back();
+    if (is_pooled_[task] == 0) {
+      drawable_.pop_back();
+      continue;
+    }
+    const bool is_as_good =
+        runtime_.can_run(task, devices_[device]) && runtime_.priority(task) == runtime_.priority(*urgent);
+    return is_as_good ? task : urgent;
+  }
+  return urgent;
 }
 
 void DartsPool::note_moved(DataId data) {
@@ -90,7 +122,7 @@ void DartsPool::refresh(Device device) {
     Tally& counts = state.tallies[data];
     counts.is_stale = false;
     if (counts.is_ranked) state.ranking.erase(counts.rank);
-    counts.is_ranked = counts.unlocked + counts.one_short > 0;
+    counts.is_ranked = counts.is_candidate && counts.unlocked + counts.one_short > 0;
     if (!counts.is_ranked) continue;
     const double cost = counts.unlocked == 0 ? std::numeric_limits<double>::infinity()
                                              : runtime_.transfer_s(data, runtime_.node_of(devices_[device])) /

@@ -25,6 +25,8 @@ class DartsPool {
   bool lacks_nothing(TaskId task, Device device) const { return count_absent(task, device) == 0; }
   /// Appends to `unlocked` the pool's tasks that now lack nothing there.
   void set_available(DataId data, Device device, bool available, std::vector<TaskId>& unlocked);
+  /// The datum was evicted, and the scheduler was told.
+  void recall(DataId data, Device device);
   /// The datum's transfer time may have changed.
   void note_moved(DataId data);
 
@@ -35,6 +37,8 @@ class DartsPool {
   std::optional<TaskId> most_urgent_task(Device device) const {
     return tasks_.oldest(runtime_.group_of(devices_[device]));
   }
+  /// For a device that has no best datum: any task of the highest priority. Chance picks it where evictions go unheard.
+  std::optional<TaskId> leftover_task(Device device);
 
  private:
   // Smaller is better: transfer time over unlocked work; then more unlocked tasks, a higher priority among them, more
@@ -48,6 +52,7 @@ class DartsPool {
     std::int32_t one_short = 0;
     std::int32_t top_priority = 0;  // the highest seen since the counts were last zero
     bool available = false;
+    bool is_candidate = true;  // false once loaded, for as long as its eviction goes unheard
     bool is_stale = false;
     bool is_ranked = false;
     std::pmr::set<Rank>::iterator rank = {};
@@ -66,10 +71,13 @@ class DartsPool {
 
   Runtime& runtime_;
   std::vector<WorkerId> devices_;
+  bool hears_of_evictions_;
   RandomStream chance_;
   NodeRecycler memory_;
   TaskPool tasks_{memory_};
   IdTable<TaskPool::Entry> entries_;
+  std::vector<TaskId> drawable_;  // the pool's tasks, and some that have left it
+  IdTable<std::uint8_t> is_pooled_;
   DataUsers readers_;
   std::vector<DeviceState> states_;
 };

@@ -3,7 +3,10 @@
 namespace dagcast {
 
 ReadyQueues::ReadyQueues(const RuntimeView& runtime, QueueOrder order)
-    : runtime_(runtime), order_(order), ranked_users_(runtime.machine().nodes().size()) {
+    : runtime_(runtime),
+      order_(order),
+      requests_count_as_loading_(runtime.machine().runtime().requests_count_as_loading),
+      ranked_users_(runtime.machine().nodes().size()) {
   queues_.reserve(runtime.machine().workers().size());
   while (queues_.size() < runtime.machine().workers().size())
     queues_.push_back({decltype(Queue::levels)(&memory_), {}});
@@ -28,7 +31,8 @@ ReadyQueues::Rank ReadyQueues::rank_of(std::uint32_t slot) const {
     if (status.valid) continue;
     const Bytes bytes = runtime_.size_bytes(access.data);
     if (access.needs_value()) rank.absent_bytes += bytes;
-    if (access.needs_value() && !status.loading) rank.unrequested_bytes += bytes;
+    const bool is_coming = requests_count_as_loading_ ? status.requested : status.loading;
+    if (access.needs_value() && !is_coming) rank.unrequested_bytes += bytes;
     if (!status.allocated) rank.unallocated_bytes += bytes;
   }
   return rank;

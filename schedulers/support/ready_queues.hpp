@@ -70,6 +70,7 @@ class ReadyQueues {
 
   const RuntimeView& runtime_;
   QueueOrder order_;
+  bool requests_count_as_loading_;
   NodeRecycler memory_;
   std::vector<Queue> queues_;
   SlotPool<Entry> entries_;

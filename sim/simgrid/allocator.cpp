@@ -4,7 +4,6 @@ namespace dagcast {
 namespace {
 
 constexpr int kEmptySlabsKept = 4;
-constexpr double kBytesPerMebibyte = 1 << 20;
 
 bool has_no_effect(const RuntimeSettings& settings) {
   return settings.allocation_overhead_s + settings.free_overhead_s + settings.host_pinning_s_per_mib == 0 &&

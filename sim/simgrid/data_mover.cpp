@@ -24,7 +24,8 @@ void DataMover::prefetch(TaskId task, WorkerId worker) {
   const NodeId node = machine_.workers()[worker].node;
   for (const Access access : graph_.accesses(task)) {
     if (access.mode == AccessMode::reduce) continue;
-    if (copies_.copy(access.data, node).valid) copies_.touch(access.data, node);
+    if (copies_.copy(access.data, node).valid && machine_.runtime().prefetch_refreshes_recency)
+      copies_.touch(access.data, node);
     first_prefetch_[task] = post({.access = access,
                                   .target = node,
                                   .purpose = Purpose::prefetch,
@@ -81,7 +82,7 @@ bool DataMover::try_acquire(std::span<const Access> accesses, WorkerId worker) {
     copies_.make_owner(access.data, machine_.workers()[worker].node);
     ++copies_.datum(access.data).writers;
   }
-  memories_.count_activity(machine_.workers()[worker].node, +1);
+  memories_.begin_kernel(machine_.workers()[worker].node);
   return true;
 }
 
@@ -95,7 +96,7 @@ void DataMover::release(std::span<const Access> accesses, NodeId node) {
     if (access.mode != AccessMode::read) --copies_.datum(access.data).writers;
     memories_.unpin(access.data, node);
   }
-  memories_.count_activity(node, -1);
+  memories_.end_kernel(node);
   note_room(node);
 }
 
@@ -142,9 +143,16 @@ double DataMover::estimate_transfer_s(DataId data, NodeId node) const {
 
 DataMover::RequestId DataMover::post(Request request) {
   request.is_counted = needs_transfer(request.access) && !copies_.copy(request.access.data, request.target).valid;
+  const bool joins_another = request.is_counted && request.purpose == Purpose::prefetch &&
+                             machine_.runtime().prefetches_share_requests &&
+                             copies_.copy(request.access.data, request.target).requests > 0;
   if (request.is_counted) copies_.edit(request.access.data, request.target, [](Copy& copy) { ++copy.requests; });
   const RequestId id = requests_.add(request);
-  dispatch(id);
+  if (joins_another) {
+    follow(id, request.target);
+  } else {
+    dispatch(id);
+  }
   return id;
 }
 

@@ -23,6 +23,32 @@ void Memories::attach(EvictionPolicy& eviction) {
     copies_.edit(data, kHostNode, [](Copy& copy) { copy.allocated = copy.valid = true; });
     ledger_.record_buffer({BufferEventKind::allocated, data, kHostNode, 0}, copies_.totals(kHostNode).used_bytes);
   }
+  if (settings_.updated_data_start_on_device && nodes_.size() > 1) preload_updated_data();
+}
+
+// As many as fit, in the order of their first updates.
+void Memories::preload_updated_data() {
+  constexpr NodeId kFirstDevice = 1;
+  for (TaskId task = 0; task < graph_.task_count(); ++task) {
+    for (const Access access : graph_.accesses(task)) {
+      if (access.mode != AccessMode::update || graph_.is_temporary(access.data) ||
+          copies_.copy(access.data, kFirstDevice).allocated || !has_room(kFirstDevice, graph_.size_bytes(access.data)))
+        continue;
+      allocate(access.data, kFirstDevice, Urgency::fetch, machine_.nodes()[kFirstDevice].owner);
+      copies_.edit(access.data, kFirstDevice, [](Copy& copy) { copy.valid = true; });
+    }
+  }
+}
+
+void Memories::begin_kernel(NodeId node) {
+  ++nodes_[node].activities;
+  ++nodes_[node].kernels;
+}
+
+void Memories::end_kernel(NodeId node) {
+  --nodes_[node].activities;
+  --nodes_[node].kernels;
+  nodes_[node].kernel_ended_at_s = clock_.now_s();
 }
 
 bool Memories::has_room(NodeId node, Bytes bytes) const {
@@ -47,7 +73,9 @@ bool Memories::make_room(NodeId node, Bytes bytes, Urgency urgency) {
   while ((spare_bytes = allocator_.free_spares(node, round_bytes)) >= round_bytes) {
     if (has_room(node, bytes)) return true;
   }
-  if (urgency == Urgency::fetch || settings_.prefetch_evicts) {
+  const bool awaits_kernel = settings_.eviction_waits_for_kernel && nodes_[node].kernels > 0 &&
+                             nodes_[node].kernel_ended_at_s < clock_.now_s();
+  if (!awaits_kernel && (urgency == Urgency::fetch || settings_.prefetch_evicts)) {
     choose_victims({node, bytes, 0, urgency != Urgency::fetch, spare_bytes});
   }
   if (has_room(node, bytes)) return true;

@@ -26,6 +26,8 @@ class Memories {
 
   /// Counts the tasks and transfers that run on the node, whose end may make room.
   void count_activity(NodeId node, int change) { nodes_[node].activities += change; }
+  void begin_kernel(NodeId node);
+  void end_kernel(NodeId node);
   void unpin(DataId data, NodeId node);
   /// Frees a temporary's copies: now, or when their transfers end.
   void discard(DataId data);
@@ -44,10 +46,13 @@ class Memories {
     Bytes leaving_bytes = 0;  // of the victims that are being written back
     int write_backs = 0;
     int activities = 0;
+    int kernels = 0;  // launched and not over
+    double kernel_ended_at_s = -1;
   };
 
   Bytes capacity_bytes(NodeId node) const { return machine_.nodes()[node].capacity_bytes; }
 
+  void preload_updated_data();
   bool has_room(NodeId node, Bytes bytes) const;
   bool make_room(NodeId node, Bytes bytes, Urgency urgency);
   void choose_victims(Shortage shortage);

@@ -14,7 +14,6 @@ TaskFlow::TaskFlow(LiveGraph& graph, CopyTable& copies, DataMover& mover, Clock&
       unfinished_predecessors_(fixed_.predecessor_counts()),
       remaining_uses_(fixed_.data_count()) {
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    if (unfinished_predecessors_[task] == 0) roots_.push_back(task);
     for (const Access access : fixed_.accesses(task)) ++remaining_uses_[access.data];
   }
   date_submissions();
@@ -55,6 +54,24 @@ void TaskFlow::start(EvictionPolicy& eviction) {
   }
   // These are hints about data that are still at home.
   for (const VertexId vertex : open) release_successors(vertex);
+  submit_until_pause();
+}
+
+// Each pause moves all the later dates by the time that the application lost in it.
+void TaskFlow::submit_until_pause() {
+  const std::span<const Pause> pauses =
+      std::span(fixed_.pauses()).first(settings_.application_pauses ? fixed_.pauses().size() : 0);
+  const TaskId first = submitted_tasks_;
+  if (first > 0) paused_s_ += std::max(0.0, clock_.now_s() - submitted_at_s_[first - 1]);
+  for (; next_pause_ < pauses.size() && pauses[next_pause_].submitted_before == first; ++next_pause_)
+    paused_s_ +=
+        settings_.clearing_s_per_mib * static_cast<double>(pauses[next_pause_].cleared_bytes) / kBytesPerMebibyte;
+  submitted_tasks_ = next_pause_ < pauses.size() ? pauses[next_pause_].submitted_before : fixed_.task_count();
+  roots_.clear();
+  for (TaskId task = first; task < submitted_tasks_; ++task) {
+    submitted_at_s_[task] += paused_s_;
+    if (unfinished_predecessors_[task] == 0) roots_.push_back(task);
+  }
   submit_roots(0);
 }
 
@@ -83,6 +100,8 @@ void TaskFlow::satisfy(VertexId vertex) {
   if (--unfinished_predecessors_[vertex] > 0) return;
   if (!fixed_.is_task(vertex)) {
     open_gate(vertex);
+  } else if (vertex >= submitted_tasks_) {
+    return;
   } else if (submitted_at_s(vertex) > clock_.now_s()) {
     clock_.call_at<&TaskFlow::on_submitted>(submitted_at_s(vertex), this, vertex);
   } else {
@@ -209,6 +228,7 @@ void TaskFlow::finish(TaskId task) {
   }
   if (!graph_.is_merge(task)) {
     release_successors(task);
+    if (++finished_fixed_tasks_ == submitted_tasks_ && submitted_tasks_ < fixed_.task_count()) submit_until_pause();
     return;
   }
   const MergeStep step = merge_steps_[task - fixed_.task_count()];

@@ -56,6 +56,7 @@ class TaskFlow {
 
   void date_submissions();
   double request_overhead_s() const;
+  void submit_until_pause();
   void submit_roots(std::uint32_t first);
   void satisfy(VertexId vertex);
   void release_successors(VertexId vertex);
@@ -76,7 +77,11 @@ class TaskFlow {
 
   std::vector<std::uint32_t> unfinished_predecessors_;
   std::vector<double> submitted_at_s_;
-  std::vector<TaskId> roots_;
+  std::vector<TaskId> roots_;   // since the latest pause: the tasks that waited only to be submitted
+  TaskId submitted_tasks_ = 0;  // those up to the next pause
+  TaskId finished_fixed_tasks_ = 0;
+  std::size_t next_pause_ = 0;
+  double paused_s_ = 0;
   IdTable<std::uint32_t> remaining_uses_;
   std::unordered_map<DataId, Lock> locks_;
   std::unordered_map<DataId, std::vector<std::pair<WorkerId, DataId>>> private_copies_;

@@ -13,7 +13,8 @@ constexpr double kSameDateS = 1e-11;
 
 double task_overhead_s(const Machine& machine, const std::string& scheduler) {
   const auto own_s = [&](const TimeByScheduler& times_s) {
-    return times_s.contains(scheduler) ? times_s.at(scheduler) : 0;
+    const auto own = times_s.find(times_s.contains(scheduler) ? scheduler : "default");
+    return own == times_s.end() ? 0 : own->second;
   };
   const double rivals = std::min(machine.workers().size(), machine.cores()) - 1.0;
   const double share = rivals > 0 ? rivals / static_cast<double>(machine.cores() - 1) : 0;

@@ -69,20 +69,28 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
     setup.variables[one.variable] = is(when_on) ? "1" : "0";
     for (const std::string_view key : one.keys) wanted.erase(wanted.find(key));
   }
-  if (settings.pipeline_depth > kDeepestPipeline)
-    reject("runtime.pipeline_depth: StarPU's limit is {}", kDeepestPipeline);
-  setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(settings.pipeline_depth);
+  std::vector<std::string> kept;
+  if (settings.pipeline_depth > kDeepestPipeline) {
+    if (!settings.starpu_may_override) reject("runtime.pipeline_depth: StarPU's limit is {}", kDeepestPipeline);
+    kept.push_back(fmt::format("pipeline_depth={}", kDeepestPipeline));
+  }
+  setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(std::min(settings.pipeline_depth, kDeepestPipeline));
+  wanted.erase("starpu_may_override");
+  // Our own schedulers heed these on any engine.
+  for (const char* key : {"queue_length", "requests_count_as_loading", "schedulers_hear_of_evictions"})
+    wanted.erase(key);
   wanted.erase("pipeline_depth");
   wanted.erase("estimates_assume_contention");  // the bandwidth matrix carries it
 
-  std::vector<std::string> kept;
   for (const auto& [key, value] : wanted) {
     const std::string& fixed = when_on.at(key);
     if (value == fixed) continue;
-    if (settings.given_keys.contains(key)) reject("runtime.{}: StarPU always has {}, not {}", key, fixed, value);
+    if (settings.given_keys.contains(key) && !settings.starpu_may_override)
+      reject("runtime.{}: StarPU always has {}, not {}", key, fixed, value);
     kept.push_back(fmt::format("{}={}", key, fixed));
   }
-  if (!kept.empty()) setup.warnings.push_back("StarPU cannot switch these runtime settings off: " + join(kept));
+  if (!kept.empty())
+    setup.warnings.push_back("StarPU cannot take some of the runtime settings, and has its own: " + join(kept));
 }
 
 // StarPU reads a link's name backwards from its end, up to 8 characters.

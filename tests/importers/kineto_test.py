@@ -157,3 +157,15 @@ def test_real_traces_replay_to_their_recorded_time(bench, samples, name):
         )
         faster = bench.simulate(path, "--set=devices.gpu.speedup=2", "--set=devices.cpu.speedup=2")
         assert 0.5 < faster["makespan_s"] / result["makespan_s"] < 0.9
+
+
+# 128 threads of 128 registers each: four blocks fit at once, so five a multiprocessor fill 5 of the 8 places of two waves.
+def test_a_kernels_last_wave_becomes_its_tail(bench):
+    device = {"id": 0, "maxThreadsPerMultiprocessor": 2048, "regsPerMultiprocessor": 65536}
+    device["sharedMemPerMultiprocessor"] = 98304
+    call, kernel = launch(1, 5, 20, 80)
+    kernel["args"] |= {"blocks per SM": 5, "warps per SM": 20, "registers per thread": 128, "shared memory": 0}
+    operator = event("cpu_op", "aten::relu", 0, 50, **{"Input Dims": [[64]]})
+    bench.write("t.json", {"deviceProperties": [device], "traceEvents": [operator, call, kernel]})
+    bench.run("import", "t.json", "--as=platform", "--out=p.yaml")
+    assert "time: 80us, tail: 30us" in (bench.folder / "p.yaml").read_text()

@@ -32,6 +32,18 @@ def test_an_example_study_runs(bench, name):
         assert float(row["energy_j"]) > 0
 
 
+def summary_of(bench, name):
+    bench.run("study", STUDIES / name, "--out", "out")
+    return bench.rows("out/summary.csv")
+
+
+def test_gamma_trades_time_for_energy(bench):
+    rows = summary_of(bench, "time-and-energy.yaml")
+    times_s, energies_j = ([float(row[figure]) for row in rows] for figure in ("makespan_s", "energy_j"))
+    assert times_s == sorted(times_s) and times_s[-1] > 1.2 * times_s[0]
+    assert energies_j == sorted(energies_j, reverse=True) and energies_j[-1] < 0.8 * energies_j[0]
+
+
 def dump(bench, *arguments):
     result = json.loads(bench.run("run", *arguments, "--json", "--trace=t.paje"))
     text = subprocess.run(

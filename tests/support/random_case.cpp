@@ -21,9 +21,10 @@ std::string random_runtime(RandomStream& random) {
        {"submit", "release", "poll", "task", "access", "launch", "transfer", "allocation", "free"}) {
     text += fmt::format("  {}_overhead: {}us\n", overhead, random.below(2) * random.below(300));
   }
-  for (const char* habit :
-       {"prefetch_evicts", "prefetch_takes_ownership", "prefetched_outputs_stay_held", "write_back_blocks_worker",
-        "free_waits_for_transfers", "peer_copies_block_uploads", "estimates_assume_contention"}) {
+  for (const char* habit : {"prefetch_evicts", "prefetch_refreshes_recency", "prefetches_share_requests",
+                            "requests_count_as_loading", "eviction_waits_for_kernel", "schedulers_hear_of_evictions",
+                            "prefetch_takes_ownership", "prefetched_outputs_stay_held", "write_back_blocks_worker",
+                            "free_waits_for_transfers", "peer_copies_block_uploads", "estimates_assume_contention"}) {
     text += fmt::format("  {}: {}\n", habit, random.below(2) == 0);
   }
   return text;

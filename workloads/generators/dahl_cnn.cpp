@@ -1,5 +1,6 @@
 // The small convolutional network of DAHL (github.com/PhoqueEberlue/dahl), cut as finely as DAHL cuts it: by sample,
-// and by filter in the convolution, its bias and the pooling.
+// and by filter in the convolution, its bias and the pooling. As its trace shows, DAHL submits layer by layer, and
+// pauses between its three modules on the way back.
 
 #include "workloads/training_graph.hpp"
 #include "workloads/workload.hpp"
@@ -15,8 +16,10 @@ TaskGraph generate(const Options& options) {
     return layer;
   };
   LayerId x = by_filter(network.convolution("conv", LayerGraph::kInput, filters, Window::square(3, 1, 0), false));
-  x = network.relu("relu", by_filter(network.bias("conv_bias", x)));
-  x = by_filter(network.max_pool("pool", x, Window::square(2, 2, 0)));
+  x = by_filter(network.bias("conv_bias", x));
+  network.pause_before_backward(x);
+  x = by_filter(network.max_pool("pool", network.relu("relu", x), Window::square(2, 2, 0)));
+  network.pause_before_backward(x);
   network.bias("dense_bias", network.dense("dense", x, options.integer("classes", 1, kMaxLayerWidth), false));
   return build_training_graph(network, read_training_plan(options));
 }
@@ -25,7 +28,7 @@ TaskGraph generate(const Options& options) {
 
 WorkloadInfo dahl_cnn_workload() {
   return {"dahl-cnn", "training of DAHL's one-convolution network, a task per sample and filter",
-          training_options({.batch = 60, .microbatch = 1, .precision = "fp64"},
+          training_options({.batch = 60, .microbatch = 1, .precision = "fp64", .order = "layer"},
                            {image_option("270x360x3"), {"filters", "4", "3x3 filters"}, {"classes", "7", "outputs"}}),
           generate};
 }
