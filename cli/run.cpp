@@ -13,6 +13,7 @@ namespace {
 
 // A larger group gets one line, with its workers' mean.
 constexpr std::ptrdiff_t kMostWorkersListed = 8;
+constexpr std::size_t kMostMemoriesListed = 18;
 
 std::string describe_energy(const RunResult& result) {
   if (!result.energy_j) return "unknown: no power figures for " + join(result.groups_without_power);
@@ -24,9 +25,11 @@ std::string describe_energy(const RunResult& result) {
 void print_summary(const RunResult& result) {
   std::string work = format_count(result.tasks) + " tasks";
   if (result.merge_tasks > 0) work += fmt::format(" and {} merges", format_count(result.merge_tasks));
+  if (result.skipped_tasks > 0) work += fmt::format(", {} more skipped", format_count(result.skipped_tasks));
+  if (result.unfolded_tasks > 0) work += fmt::format(" once {} were unfolded", format_count(result.unfolded_tasks));
   if (result.flops > 0) work += ", " + format_flops(result.flops);
   if (result.parameters) work += fmt::format(", {} parameters", format_count(*result.parameters));
-  print_table(
+  std::vector<Row> rows(
       {{"platform", describe_platform(result.platform, result.overrides)},
        {"workload", fmt::format("{} ({})", result.workload, work)},
        {"scheduler",
@@ -41,9 +44,19 @@ void print_summary(const RunResult& result) {
        {"data moved",
         fmt::format("{} in {} transfers", format_bytes(result.transferred_bytes), format_count(result.transfers))},
        {"evictions", format_count(result.evictions)},
-       {"kernel costs", describe_costs(result.cost_share)},
-       {}},
-      2);
+       {"kernel costs", describe_costs(result.cost_share)}});
+  if (result.network_bytes > 0)
+    rows.push_back(
+        {"network", fmt::format("{}, {}", format_bytes(result.network_bytes),
+                                result.network_energy_j ? format_joules(*result.network_energy_j) : "energy unknown")});
+  if (const std::optional<RequestsResult>& requests = result.requests) {
+    rows.push_back(
+        {"requests", fmt::format("{} at {:.4g} a second; latency {} at the median, {} at 99%",
+                                 format_count(requests->count), requests->throughput_per_s.value_or(0),
+                                 format_seconds(requests->median_latency_s), format_seconds(requests->p99_latency_s))});
+  }
+  rows.emplace_back();
+  print_table(rows, 2);
 }
 
 Row worker_row(const std::string& name, std::span<const WorkerResult> workers) {
@@ -69,6 +82,10 @@ void print_workers(const RunResult& result) {
 void print_memories(const RunResult& result) {
   std::vector<Row> rows{{}, {"memory", "capacity", "peak", "loads", "evictions"}};
   for (const MemoryResult& memory : result.memories) {
+    if (rows.size() == 2 + kMostMemoriesListed && result.memories.size() > kMostMemoriesListed) {
+      rows.push_back({fmt::format("and {} more", result.memories.size() - kMostMemoriesListed)});
+      break;
+    }
     rows.push_back({memory.name, memory.capacity_bytes ? format_bytes(*memory.capacity_bytes) : "unlimited",
                     format_bytes(memory.peak_bytes), format_count(memory.loads), format_count(memory.evictions)});
   }

@@ -8,9 +8,6 @@
 namespace dagcast {
 namespace {
 
-// Converts memory traffic to operations where no machine is at hand: about the balance of a V100.
-constexpr double kNominalFlopsPerByte = 16;
-
 bool is_shareable(AccessMode mode) { return mode != AccessMode::write && mode != AccessMode::update; }
 
 }  // namespace
@@ -54,6 +51,7 @@ TaskId GraphBuilder::add_task(const Task& task, std::span<const Access> accesses
   for (const Access access : accesses) append_access(first, access);
   for (std::size_t i = first; i < graph_.accesses_.size(); ++i) record_access(id, graph_.accesses_[i]);
   graph_.tasks_.push_back(task);
+  if (binding_.kind != Binding::Kind::none) graph_.annotations_.bindings[id] = binding_;
   graph_.access_starts_.push_back(static_cast<std::uint32_t>(graph_.accesses_.size()));
   return id;
 }
@@ -135,7 +133,7 @@ void GraphBuilder::assign_critical_path_priorities() {
   weights.reserve(graph_.task_count());
   for (const Task& task : graph_.tasks_) {
     const Work work = graph_.operations_[task.operation].work.value_or(Work{});
-    weights.push_back(std::max({1.0, work.flops, kNominalFlopsPerByte * work.bytes}));
+    weights.push_back(std::max(1.0, work.nominal_flops()));
   }
   std::vector<double> levels = graph_.bottom_levels(weights);
   levels.resize(graph_.task_count());
@@ -148,7 +146,39 @@ void GraphBuilder::assign_critical_path_priorities() {
   }
 }
 
+std::uint32_t GraphBuilder::add_unfolding(Unfolding unfolding) {
+  if (unfolding.subtasks.empty()) reject("an unfolding needs a task");
+  link_subtasks(unfolding);
+  graph_.annotations_.unfoldings.push_back(std::move(unfolding));
+  return static_cast<std::uint32_t>(graph_.annotations_.unfoldings.size() - 1);
+}
+
+void GraphBuilder::check_annotations() const {
+  const Annotations& notes = graph_.annotations_;
+  std::vector<bool> communicates;
+  for (const Operation& operation : graph_.operations_) communicates.push_back(operation.is_communication());
+  double subtasks = 0;
+  for (TaskId task = 0; task < graph_.task_count(); ++task) {
+    const bool unfolds = notes.unfolding_of[task] != kNoId;
+    const int kinds = static_cast<int>(unfolds) + static_cast<int>(notes.prunings[task].has_value()) +
+                      static_cast<int>(communicates[graph_.task(task).operation]);
+    if (kinds == 0) continue;
+    const std::span<const Access> accesses = graph_.accesses(task);
+    with_place([&] { return "task " + quote(graph_.task_name(task)); },
+               [&] {
+                 if (kinds > 1 || std::ranges::count(accesses, AccessMode::reduce, &Access::mode) > 0)
+                   reject("a task may unfold, be pruned, be a communication or reduce, but only one of those");
+                 if (unfolds && notes.bindings[task].kind == Binding::Kind::rank)
+                   reject("a task with a rank cannot unfold");
+                 if (unfolds) check_unfolding(notes.unfoldings.at(notes.unfolding_of[task]), accesses);
+               });
+    if (unfolds) subtasks += static_cast<double>(notes.unfoldings[notes.unfolding_of[task]].subtasks.size());
+    check_task_count(subtasks);
+  }
+}
+
 TaskGraph GraphBuilder::build() && {
+  check_annotations();
   double total_bytes = 0;
   for (DataId data = 0; data < histories_.size(); ++data) {
     if (histories_[data].group != kNoId && histories_[data].mode == AccessMode::reduce) close_group(data);

@@ -29,6 +29,13 @@ class CycleError : public InputError {
 /// one, and any other access is alone in its own. Each group waits for the whole group before it.
 class GraphBuilder {
  public:
+  GraphBuilder() = default;
+  /// Starts with the operations and stems of another graph, under the same ids.
+  explicit GraphBuilder(const TaskGraph& like) {
+    graph_.operations_ = like.operations_;
+    graph_.stems_ = like.stems_;
+  }
+
   /// Stems are shared: ask once and keep the id.
   std::uint32_t stem(std::string_view text);
   Label label(std::string_view text) { return {stem(text)}; }
@@ -57,6 +64,12 @@ class GraphBuilder {
   void pause(Bytes cleared_bytes) {
     graph_.pauses_.push_back({static_cast<TaskId>(graph_.task_count()), cleared_bytes});
   }
+  /// Holds for the tasks that are added from now on.
+  void bind(Binding binding) { binding_ = binding; }
+  Annotations& annotations() { return graph_.annotations_; }
+  /// Returns its index, for `Annotations::unfolding_of`.
+  std::uint32_t add_unfolding(Unfolding unfolding);
+  TaskId next_task() const { return static_cast<TaskId>(graph_.task_count()); }
   void set_recording(Recording recording) { graph_.recording_ = std::move(recording); }
   void warn(std::string warning) { graph_.warnings_.push_back(std::move(warning)); }
   void set_parameter_count(std::uint64_t count) { graph_.parameter_count_ = count; }
@@ -85,6 +98,7 @@ class GraphBuilder {
   VertexId close_group(DataId data);
   VertexId add_gate(Gate::Kind kind, DataId data);
   void gather_group(DataId data, VertexId gate);
+  void check_annotations() const;
   void lay_out_edges();
   void assign_critical_path_priorities();
 
@@ -95,6 +109,7 @@ class GraphBuilder {
   std::vector<std::uint32_t> latest_access_;  // by datum, its position in the graph's accesses
   SlotPool<Member> members_;
   std::vector<std::pair<VertexId, VertexId>> edges_;
+  Binding binding_;
   bool critical_path_priorities_ = false;
 
   // Gates are numbered after the tasks, whose count is not known until the end.

@@ -11,10 +11,12 @@ namespace dagcast {
 using TaskId = std::uint32_t;
 using DataId = std::uint32_t;
 using OperationId = std::uint32_t;
+using Implementation = std::uint32_t;  // of a kernel on a worker; 0 is the quickest
 using WorkerId = std::uint32_t;
 using GroupId = std::uint32_t;  // a group of like workers
 using NodeId = std::uint32_t;   // a memory: host RAM or one device's own
 
+using HostId = std::uint32_t;  // a node of a cluster
 using Bytes = std::uint64_t;
 
 inline constexpr std::uint32_t kNoId = std::numeric_limits<std::uint32_t>::max();
@@ -27,6 +29,8 @@ class IdTable {
  public:
   IdTable() : initial_() {}
   explicit IdTable(std::size_t size, Value initial = {}) : values_(size, initial), initial_(initial) {}
+
+  bool empty() const { return values_.empty(); }
 
   /// The reference lasts until a larger id is first used.
   Value& operator[](std::size_t id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -31,6 +32,8 @@ struct Work {
   double flops = 0;
   double bytes = 0;
 
+  /// One figure for both, where no machine is at hand. A byte weighs as on a V100.
+  double nominal_flops() const { return std::max(flops, 16 * bytes); }
   bool operator==(const Work&) const = default;
 };
 

@@ -21,6 +21,19 @@ Work syrk(Dimensions d) { return {d[1] * d[0] * (d[0] + 1), d[0] * d[1] + d[0] *
 Work trsm(Dimensions d) { return {d[0] * d[1] * d[1], d[1] * (d[1] + 1) / 2 + 2 * d[0] * d[1]}; }
 Work potrf(Dimensions d) { return {d[0] * (d[0] + 1) * (2 * d[0] + 1) / 6, d[0] * (d[0] + 1)}; }
 Work getrf(Dimensions d) { return {d[0] * (d[0] - 1) * (4 * d[0] + 1) / 6, 2 * d[0] * d[0]}; }
+// The tile kernels of a QR factorisation, in thirds of the tile's side cubed.
+template <int Thirds, int Tiles>
+Work householder(Dimensions d) {
+  return {Thirds * d[0] * d[0] * d[0] / 3, Tiles * d[0] * d[0]};
+}
+
+Work stencil(Dimensions d) { return {d[0] * d[1], 2 * d[0]}; }
+// Each rating adds an outer product to one triangle, and a multiple of its factors to the right-hand side.
+Work als_gram(Dimensions d) { return {d[0] * d[1] * (d[1] + 3), d[0] * (d[1] + 2)}; }
+Work als_solve(Dimensions d) { return {d[0] * d[1] * d[1] * (d[1] / 3 + 2), d[0] * d[1] * (d[1] + 2)}; }
+// With affine gaps: nine additions and comparisons a cell, and only the block's borders in memory.
+Work smith_waterman(Dimensions d) { return {9 * d[0] * d[1], 5 * (d[0] + d[1])}; }
+
 Work dense(Dimensions d) { return {2 * product(d), d[0] * d[2] + d[2] * d[1] + d[0] * d[1]}; }
 
 Work convolution(Dimensions d) {
@@ -70,6 +83,17 @@ constexpr std::array kCatalog{
     KernelInfo{"trsm_ru", "MxN", trsm, "trsm"},
     KernelInfo{"potrf", "N", potrf},
     KernelInfo{"getrf", "N", getrf},
+    KernelInfo{"geqrt", "N", householder<4, 3>},
+    KernelInfo{"ormqr", "N", householder<6, 3>},
+    KernelInfo{"tsqrt", "N", householder<6, 3>},
+    KernelInfo{"tsmqr", "N", householder<12, 5>},
+    KernelInfo{"stencil", "ExP", stencil},
+    KernelInfo{"wave", "E", per_element<33, 4>},
+    KernelInfo{"copy", "E", per_element<0, 2>},
+    KernelInfo{"correlate", "E", per_element<2, 4>},
+    KernelInfo{"als_gram", "RxK", als_gram},
+    KernelInfo{"als_solve", "MxK", als_solve},
+    KernelInfo{"smith_waterman", "MxN", smith_waterman},
     KernelInfo{"dense_forward", "MxNxK", dense, "gemm"},
     KernelInfo{"dense_backward", "MxNxK", dense, "gemm"},
     KernelInfo{"dense_weights", "MxNxK", dense, "gemm"},

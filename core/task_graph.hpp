@@ -8,45 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.hpp"
+#include "core/annotations.hpp"
 #include "core/kernel.hpp"
 
 namespace dagcast {
-
-enum class AccessMode : std::uint8_t {
-  read,
-  write,       // the old value is not needed
-  update,      // read, then write
-  accumulate,  // updates that may run in any order, one at a time
-  reduce,      // contributions to private copies, which are merged afterwards
-};
-
-/// Which of a real kernel's operands a datum is, or is a part of. Only engines that compute need it.
-enum class Role : std::uint8_t {
-  unnamed,  // the reads are the inputs, in order, and the rest is the output
-  weights,
-  weights_gradient,
-  optimizer_state,
-  labels,
-  output,
-  output_gradient,
-  input,
-  input_gradient,  // later inputs and their gradients follow in pairs
-};
-
-/// The role of a kernel's `index`th input, or of that input's gradient.
-constexpr Role nth(Role first, std::size_t index) {
-  return static_cast<Role>(static_cast<std::size_t>(first) + 2 * std::min<std::size_t>(index, 120));
-}
-
-struct Access {
-  DataId data;
-  AccessMode mode;
-  Role role = Role::unnamed;
-
-  /// Whether the datum's current value must be brought to the worker.
-  bool needs_value() const { return mode != AccessMode::write && mode != AccessMode::reduce; }
-};
 
 struct GroupTime {
   std::string group;
@@ -61,8 +26,10 @@ struct Operation {
   Shape shape;
   Precision precision = Precision::fp32;
   std::optional<Work> work;      // unknown for a kernel of the user's own
-  std::vector<GroupTime> times;  // when given, the task runs on these groups only
+  std::vector<GroupTime> times;  // when given, it runs on these groups only; each is an implementation
   bool is_fixed = false;         // those times hold whatever a group's speedup
+
+  bool is_communication() const { return kernel == kCommunication; }
 };
 
 /// A name that is spelt out only on demand: a shared stem and up to three indices, as in "gemm(4,2,1)".
@@ -153,6 +120,7 @@ class TaskGraph {
   double earliest_submission_s(TaskId id) const { return earliest_submissions_s_[id]; }
   /// In order. Only a runtime with `application_pauses` heeds them.
   const std::vector<Pause>& pauses() const { return pauses_; }
+  const Annotations& annotations() const { return annotations_; }
   const std::optional<Recording>& recording() const { return recording_; }
   /// Remarks from loading, for the user.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -179,6 +147,7 @@ class TaskGraph {
   std::optional<std::uint64_t> parameter_count_;
   IdTable<double> earliest_submissions_s_;
   std::vector<Pause> pauses_;
+  Annotations annotations_;
   std::optional<Recording> recording_;
   std::vector<std::string> warnings_;
 };

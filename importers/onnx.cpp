@@ -51,7 +51,7 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
   }
   if (options.given("sequence") && !has_open_size)
     options.fail("sequence", "the model's inputs have no open size; export it with a dynamic one");
-  Network network = convert(model, inputs, batch);
+  onnx_import::Network network = convert(model, inputs, batch);
 
   if (network.layers.parameters().empty() && inputs.size() > 1)
     reject("it has no stored weights to train; if they are among its {} inputs, export it with its parameters",

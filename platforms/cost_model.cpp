@@ -19,17 +19,6 @@ std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision preci
   return peaks.at(Precision::fp32) / (precision == Precision::fp64 ? 2 : 1);
 }
 
-// Workers in host RAM each get an equal share, as if all were busy.
-std::optional<double> worker_bytes_per_s(const DeviceGroup& group) {
-  if (const std::vector<double>& curve = group.bandwidth_by_cores_bytes_per_s; !curve.empty()) {
-    const std::size_t workers = std::max(1U, group.count);
-    return curve[std::min(workers, curve.size()) - 1] / static_cast<double>(workers);
-  }
-  if (!group.memory_bandwidth_bytes_per_s) return group.worker_bandwidth_bytes_per_s;
-  const double share = *group.memory_bandwidth_bytes_per_s / (group.memory_bytes ? 1 : std::max(1U, group.count));
-  return std::min(share, group.worker_bandwidth_bytes_per_s.value_or(share));
-}
-
 std::optional<double> roofline_s(const DeviceGroup& group, Work work, Precision precision) {
   const std::optional<double> peak = peak_flops_per_s(group, precision);
   const std::optional<double> bandwidth = worker_bytes_per_s(group);
@@ -166,11 +155,7 @@ std::optional<Cost> from_other_precision(const DeviceGroup& group, const Operati
   return std::nullopt;
 }
 
-std::optional<Cost> unscaled_cost(const DeviceGroup& group, const Operation& operation) {
-  if (!operation.times.empty()) {
-    const auto given = std::ranges::find(operation.times, group.name, &GroupTime::group);
-    return given == operation.times.end() ? std::nullopt : std::optional(Cost{given->time_s, CostClass::given});
-  }
+std::optional<Cost> modelled_cost(const DeviceGroup& group, const Operation& operation) {
   if (auto cost = from_own_or_like_samples(group, operation)) return cost;
   if (auto cost = from_other_precision(group, operation)) return cost;
   const auto time_s = operation.work ? roofline_s(group, *operation.work, operation.precision) : std::nullopt;
@@ -184,26 +169,67 @@ double frequency_slowdown(const DeviceGroup& group, const Operation& operation, 
   return *roofline_s(group, {operation.work->flops / frequency, operation.work->bytes}, operation.precision) / fast_s;
 }
 
+void scale(const DeviceGroup& group, const Operation& operation, Cost& cost) {
+  apply_power_cap(group, cost);
+  const double frequency = relative_frequency(group);
+  if (frequency != 1) {
+    cost.time_s *= frequency_slowdown(group, operation, frequency);
+    cost.power_w = std::lerp(*group.idle_power_w, *cost.power_w, relative_added_power(group));
+  }
+  cost.time_s /= group.speedup;
+  if (group.speedup != 1 || frequency != 1) cost.source = std::max(cost.source, CostClass::extrapolated);
+}
+
+std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& operation) {
+  if (operation.is_communication()) return {Cost{}};
+  std::vector<Cost> costs;
+  for (const GroupTime& given : operation.times) {
+    if (given.group == group.name) costs.push_back({given.time_s, CostClass::given});
+  }
+  if (!operation.times.empty()) return costs;
+  if (group.only_kernels && std::ranges::count(*group.only_kernels, operation.kernel) == 0) return {};
+  const std::string prefix = operation.kernel + kImplementationMark;
+  for (auto rows = group.kernels.lower_bound(prefix); rows != group.kernels.end() && rows->first.starts_with(prefix);
+       ++rows) {
+    if (const auto cost = from_samples(group, rows->first, operation)) costs.push_back(*cost);
+  }
+  // An estimate is no rival to a measured implementation.
+  if (!costs.empty() && !group.kernels.contains(operation.kernel)) return costs;
+  if (const auto cost = modelled_cost(group, operation)) costs.insert(costs.begin(), *cost);
+  return costs;
+}
+
 }  // namespace
 
 bool is_same_layer(const Shape& one, const Shape& other) {
   return one.size() > 1 && one.size() == other.size() && std::equal(one.begin() + 1, one.end(), other.begin() + 1);
 }
 
-std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation) {
-  std::optional<Cost> cost = unscaled_cost(group, operation);
-  if (!cost) return cost;
-  if (!cost->power_w) cost->power_w = group.busy_power_w;
-  if (operation.is_fixed) return cost;
-  apply_power_cap(group, *cost);
-  const double frequency = relative_frequency(group);
-  if (frequency != 1) {
-    cost->time_s *= frequency_slowdown(group, operation, frequency);
-    cost->power_w = std::lerp(*group.idle_power_w, *cost->power_w, relative_added_power(group));
+// Workers in host RAM each get an equal share, as if all were busy, unless they contend for it as they run.
+std::optional<double> worker_bytes_per_s(const DeviceGroup& group) {
+  if (const std::vector<double>& curve = group.bandwidth_by_cores_bytes_per_s; !curve.empty()) {
+    const std::size_t workers = std::max(1U, group.count);
+    return curve[std::min(workers, curve.size()) - 1] / static_cast<double>(workers);
   }
-  cost->time_s /= group.speedup;
-  if (group.speedup != 1 || frequency != 1) cost->source = std::max(cost->source, CostClass::extrapolated);
-  return cost;
+  if (!group.memory_bandwidth_bytes_per_s) return group.worker_bandwidth_bytes_per_s;
+  const std::uint32_t sharers = group.shares_bandwidth ? group.sockets : std::max(1U, group.count);
+  const double share = *group.memory_bandwidth_bytes_per_s / (group.memory_bytes ? 1 : sharers);
+  return std::min(share, group.worker_bandwidth_bytes_per_s.value_or(share));
+}
+
+std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation) {
+  std::vector<Cost> costs = unscaled_costs(group, operation);
+  for (Cost& cost : costs) {
+    if (!cost.power_w) cost.power_w = group.busy_power_w;
+    if (!operation.is_fixed) scale(group, operation, cost);
+  }
+  std::ranges::stable_sort(costs, {}, &Cost::time_s);
+  return costs;
+}
+
+std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation) {
+  const std::vector<Cost> costs = costs_on(group, operation);
+  return costs.empty() ? std::nullopt : std::optional(costs.front());
 }
 
 }  // namespace dagcast

@@ -33,5 +33,10 @@ bool is_same_layer(const Shape& one, const Shape& other);
 /// The cost of an operation on one worker of the group, if the group can run it: the time that the task gives, a
 /// measured shape, a curve through the measured shapes, or the roofline, in that order.
 std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation);
+/// The same for each implementation, the quickest first; `cost_on` gives that one.
+std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation);
+
+/// The bandwidth that the roofline counts on for one worker, before its efficiency.
+std::optional<double> worker_bytes_per_s(const DeviceGroup& group);
 
 }  // namespace dagcast

@@ -62,7 +62,7 @@ void read_kernel_table(const Field& table, std::vector<DeviceGroup>& groups) {
       DeviceGroup& group = group_of(rows, groups);
       std::set<std::pair<Shape, Precision>> seen;
       for (const Field& row : rows.items()) {
-        const KernelSample sample = read_sample(row, kernel.key());
+        const KernelSample sample = read_sample(row, kernel_of_rows(kernel.key()));
         if (!seen.emplace(sample.shape, sample.precision).second) {
           row.fail(fmt::format("shape {} is given twice", quote(format_shape(sample.shape))));
         }

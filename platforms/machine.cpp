@@ -9,8 +9,9 @@
 namespace dagcast {
 
 Machine::Machine(Platform platform) : platform_(std::move(platform)) {
-  nodes_.push_back({std::string(kHostName), platform_.host_memory_bytes, kNoId});
-  for (const DeviceKind kind : {DeviceKind::gpu, DeviceKind::cpu}) {
+  nodes_.push_back({std::string(kHostName), platform_.host_memory_bytes, kNoId, MemoryKind::host});
+  for (const DeviceKind kind : {DeviceKind::gpu, DeviceKind::fpga, DeviceKind::accelerator, DeviceKind::cpu}) {
+    accelerator_count_ = static_cast<WorkerId>(workers_.size());
     for (GroupId group = 0; group < groups().size(); ++group) {
       if (groups()[group].kind == kind) add_workers(group);
     }
@@ -23,10 +24,14 @@ Machine::Machine(Platform platform) : platform_(std::move(platform)) {
   std::map<std::pair<std::string_view, std::string_view>, const Link*> pair_links;
   for (const PairLink& entry : platform_.links) pair_links[{entry.from, entry.to}] = &entry.link;
   std::map<std::string, BusId> ports;
+  if (platform_.disk) {
+    disk_ = static_cast<NodeId>(nodes_.size());
+    nodes_.push_back({"disk", kUnlimitedBytes, kNoId, MemoryKind::disk});
+  }
   route_ids_.assign(nodes_.size() * nodes_.size(), kNoId);
   for (NodeId source = 0; source < nodes_.size(); ++source) {
     for (NodeId target = 0; target < nodes_.size(); ++target) {
-      if (source == target) continue;
+      if (source == target || source == disk_ || target == disk_) continue;
       const auto own = pair_links.find({nodes_[source].name, nodes_[target].name});
       if (own != pair_links.end()) {
         add_route(source, target, *own->second);
@@ -39,6 +44,16 @@ Machine::Machine(Platform platform) : platform_(std::move(platform)) {
       }
     }
   }
+  if (platform_.disk) add_disk(*platform_.disk);
+}
+
+// `link_speedup` is not meant for the disk, so it is divided out here.
+void Machine::add_disk(const Disk& disk) {
+  const std::vector<BusId> via{static_cast<BusId>(platform_.buses.size())};
+  const double speedup = platform_.link_speedup;
+  platform_.buses.push_back({"disk", std::max(disk.read_bytes_per_s, disk.write_bytes_per_s) / speedup});
+  add_route(disk_, kHostNode, {disk.read_bytes_per_s / speedup, disk.latency_s, via});
+  add_route(kHostNode, disk_, {disk.write_bytes_per_s / speedup, disk.latency_s, via});
 }
 
 void Machine::add_workers(GroupId group_id) {
@@ -47,7 +62,8 @@ void Machine::add_workers(GroupId group_id) {
     NodeId node = kHostNode;
     if (group.memory_bytes) {
       node = static_cast<NodeId>(nodes_.size());
-      nodes_.push_back({group.worker_name(index), *group.memory_bytes, static_cast<WorkerId>(workers_.size())});
+      nodes_.push_back(
+          {group.worker_name(index), *group.memory_bytes, static_cast<WorkerId>(workers_.size()), MemoryKind::device});
     }
     workers_.push_back({group.worker_name(index), group_id, node, index * group.sockets / group.count});
   }
@@ -88,10 +104,11 @@ void Machine::add_route(NodeId source, NodeId target, Link link) {
     unloaded = std::min(unloaded, bus_bytes_per_s(bus) / static_cast<double>(std::ranges::count(link.via, bus)));
   }
   double estimated = unloaded;
-  if (runtime().estimates_assume_contention) {
+  if (runtime().estimates_assume_contention && source != disk_ && target != disk_) {
     // As if every device sent and received at once, unless two devices have the link to themselves.
     const bool dedicated = source != kHostNode && target != kHostNode && link.via.empty();
-    estimated = link.bandwidth_bytes_per_s / (2.0 * static_cast<double>(dedicated ? 1 : nodes_.size() - 1));
+    estimated = link.bandwidth_bytes_per_s /
+                (2.0 * static_cast<double>(dedicated ? 1 : nodes_.size() - (platform_.disk ? 2 : 1)));
   }
   route_ids_[source * nodes_.size() + target] = static_cast<RouteId>(routes_.size());
   routes_.push_back({source, target, std::move(link), unloaded, estimated});
@@ -113,6 +130,8 @@ std::size_t Machine::cores() const {
 double Machine::idle_power_w() const {
   double watts = platform_.base_power_w;
   for (const DeviceGroup& group : groups()) watts += group.count * group.idle_power_w.value_or(0);
+  if (!members_.empty())
+    watts += static_cast<double>(members_.size()) * platform_.cluster.network->idle_power_w.value_or(0);
   return watts;
 }
 

@@ -18,12 +18,16 @@ struct Worker {
   GroupId group;
   NodeId node;
   std::uint32_t socket;
+  HostId host = 0;
 };
+
+enum class MemoryKind : std::uint8_t { host, device, disk };
 
 struct MemoryNode {
   std::string name;
   Bytes capacity_bytes;
-  WorkerId owner;  // kNoId for host RAM
+  WorkerId owner;  // kNoId for host RAM and a disk
+  MemoryKind kind;
 };
 
 using RouteId = std::uint32_t;
@@ -38,11 +42,31 @@ struct Route {
   double estimate_s(Bytes bytes) const { return link.latency_s + static_cast<double>(bytes) / estimated_bytes_per_s; }
 };
 
-/// A platform laid out with dense ids. GPU workers come first, so a tie that goes to the lowest id goes to a GPU.
+/// One node of a platform, laid out with dense ids. Accelerators come first, so a tie that goes to the lowest id goes
+/// to one of them. A disk is the last memory.
 class Machine {
  public:
+  /// Where a node's own ids are among those of its whole cluster.
+  struct Member {
+    std::shared_ptr<const Machine> machine;
+    std::vector<WorkerId> workers;
+    NodeId first_memory;
+    GroupId first_group;
+  };
+
   /// Raises InputError if a device's memory has no link to or from host RAM.
   explicit Machine(Platform platform);
+  /// All the nodes at once. For a cluster that is a list of workers and memories to report on, with no routes; policies
+  /// see only members.
+  static Machine whole(Platform platform);
+
+  /// None unless this is a whole cluster.
+  const std::vector<Member>& members() const { return members_; }
+  /// kNoId without one.
+  NodeId disk() const { return disk_; }
+  /// Whether the memory has another beneath it, to evict to.
+  bool evicts(NodeId node) const { return node == kHostNode ? disk_ != kNoId : node != disk_; }
+  WorkerId accelerator_count() const { return accelerator_count_; }
 
   const Platform& platform() const { return platform_; }
   const RuntimeSettings& runtime() const { return platform_.runtime; }
@@ -67,6 +91,9 @@ class Machine {
   double idle_power_w() const;
 
  private:
+  Machine() = default;
+  void add_members(Platform kind, std::uint32_t count);
+  void add_disk(const Disk& disk);
   void add_workers(GroupId group);
   const Link* group_link(NodeId source, NodeId target) const;
   void share_ports(Route& route, std::map<std::string, BusId>& ports);
@@ -77,6 +104,9 @@ class Machine {
   std::vector<MemoryNode> nodes_;
   std::vector<Route> routes_;
   std::vector<RouteId> route_ids_;
+  std::vector<Member> members_;
+  NodeId disk_ = kNoId;
+  WorkerId accelerator_count_ = 0;
 };
 
 }  // namespace dagcast

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "core/ids.hpp"
 #include "core/kernel.hpp"
+#include "platforms/cluster.hpp"
 #include "platforms/power_settings.hpp"
 #include "platforms/runtime_settings.hpp"
 
@@ -68,7 +70,13 @@ struct KernelFit {
   }
 };
 
-enum class DeviceKind : std::uint8_t { cpu, gpu };
+/// All but `cpu` are accelerators, which have a pipeline.
+enum class DeviceKind : std::uint8_t { cpu, gpu, fpga, accelerator };
+inline constexpr std::array<std::string_view, 4> kDeviceKindNames{"cpu", "gpu", "fpga", "accelerator"};
+
+/// Rows under "gemm@strassen" are another implementation of "gemm".
+inline constexpr char kImplementationMark = '@';
+inline std::string kernel_of_rows(const std::string& key) { return key.substr(0, key.find(kImplementationMark)); }
 
 /// Like workers. Figures are per worker unless they say otherwise.
 struct DeviceGroup {
@@ -90,6 +98,9 @@ struct DeviceGroup {
   std::optional<double> memory_bandwidth_bytes_per_s;  // in host RAM: of the whole group
   std::optional<double> worker_bandwidth_bytes_per_s;  // in host RAM: the most that one worker draws
   std::vector<double> bandwidth_by_cores_bytes_per_s;  // in host RAM: of the group with 1, 2, ... workers
+  bool shares_bandwidth = false;  // kernels contend for it as they run, and each socket has its own part of the memory
+  std::optional<double> socket_link_bytes_per_s;  // out of each socket's memory, to the others
+  std::optional<std::vector<std::string>> only_kernels;
   double compute_efficiency = kDefaultComputeEfficiency;
   double bandwidth_efficiency = kDefaultBandwidthEfficiency;
   double kernel_latency_s = 0;
@@ -105,6 +116,14 @@ struct DeviceGroup {
   std::string worker_name(std::uint32_t index) const { return name + std::to_string(index); }
 };
 
+/// Beneath host RAM. Reads and writes take turns at it.
+struct Disk {
+  double read_bytes_per_s = 0;
+  double write_bytes_per_s = 0;
+  double latency_s = 0;
+  std::uint32_t read_ahead_tasks = 0;
+};
+
 /// A machine as its file describes it.
 struct Platform {
   std::string name;
@@ -117,6 +136,8 @@ struct Platform {
   std::vector<Bus> buses;
   std::vector<PairLink> links;
   RuntimeSettings runtime;
+  std::optional<Disk> disk;
+  Cluster cluster;
   /// Remarks from loading, for the user.
   std::vector<std::string> warnings;
 };

@@ -24,9 +24,36 @@ double parse_speedup(std::string_view text) {
 }
 
 DeviceKind parse_kind(std::string_view text) {
-  const std::string kind = lower_case(text);
-  if (kind != "cpu" && kind != "gpu") throw InputError(unknown_name("kind", text, {"cpu", "gpu"}));
-  return kind == "cpu" ? DeviceKind::cpu : DeviceKind::gpu;
+  const auto* const kind = std::ranges::find(kDeviceKindNames, lower_case(text));
+  if (kind == kDeviceKindNames.end())
+    throw InputError(unknown_name("kind", text, {kDeviceKindNames.begin(), kDeviceKindNames.end()}));
+  return static_cast<DeviceKind>(kind - kDeviceKindNames.begin());
+}
+
+Disk read_disk(const Field& block, const Platform& platform) {
+  block.allow_keys({"bandwidth", "write_bandwidth", "latency", "read_ahead"});
+  if (platform.host_memory_bytes == kUnlimitedBytes)
+    block.fail("a disk is used only when host RAM is full; give 'memory'");
+  Disk disk;
+  disk.read_bytes_per_s = disk.write_bytes_per_s = block.require("bandwidth").parse(parse_bytes_per_second);
+  block.read("write_bandwidth", disk.write_bytes_per_s, parse_bytes_per_second);
+  block.read("latency", disk.latency_s, parse_seconds);
+  if (const auto tasks = block.find("read_ahead")) disk.read_ahead_tasks = tasks->integer(0, INT32_MAX);
+  return disk;
+}
+
+void read_sharing(const Field& entry, DeviceGroup& group) {
+  entry.read("shares_bandwidth", group.shares_bandwidth, parse_boolean);
+  entry.read("socket_link_bandwidth", group.socket_link_bytes_per_s, parse_bytes_per_second);
+  if (group.socket_link_bytes_per_s && !entry.find("shares_bandwidth"))
+    entry.require("socket_link_bandwidth").fail("this has an effect only with 'shares_bandwidth: true'");
+  if (group.shares_bandwidth &&
+      (group.kind != DeviceKind::cpu || group.memory_bytes || !group.memory_bandwidth_bytes_per_s || group.cores)) {
+    entry.require("shares_bandwidth")
+        .fail(
+            "this is for CPU workers in host RAM with a memory_bandwidth, and without the 'cores' of measured "
+            "slow-downs");
+  }
 }
 
 class PlatformReader {
@@ -36,7 +63,7 @@ class PlatformReader {
 
   Platform read() && {
     root_.allow_keys({"format", "name", "description", "sources", "memory", "base_power", "devices", "buses", "links",
-                      "link_speedup", "kernels", "fits", "runtime"});
+                      "link_speedup", "kernels", "fits", "runtime", "disk", "cluster"});
     read_summary();
     read_buses();
     const Field devices = root_.require("devices");
@@ -46,6 +73,9 @@ class PlatformReader {
     if (const auto kernels = root_.find("kernels")) read_kernel_table(*kernels, platform_.groups);
     if (const auto fits = root_.find("fits")) read_fit_table(*fits, platform_.groups);
     if (const auto runtime = root_.find("runtime")) platform_.runtime = read_runtime_settings(*runtime);
+    if (const auto disk = root_.find("disk")) platform_.disk = read_disk(*disk, platform_);
+    if (const auto cluster = root_.find("cluster")) platform_.cluster = read_cluster(*cluster);
+    read_only_kernels(devices);
     with_place([&] { return devices.place(); }, [&] { const Machine checked(platform_); });
     check_overrides_matter(devices);
     return std::move(platform_);
@@ -126,7 +156,10 @@ class PlatformReader {
                       "power_cap",
                       "cap_curve",
                       "frequency",
-                      "frequency_states"});
+                      "frequency_states",
+                      "shares_bandwidth",
+                      "socket_link_bandwidth",
+                      "runs_only"});
     DeviceGroup group{.name = entry.key(), .kind = entry.require("kind").parse(parse_kind)};
     if (const auto count = entry.find("count")) group.count = count->integer(0, kMaxWorkers);
     if (const auto sockets = entry.find("sockets")) group.sockets = sockets->integer(1, kMaxWorkers);
@@ -144,6 +177,7 @@ class PlatformReader {
     group.link = read_group_link(entry, "link", group);
     group.peer_link = read_group_link(entry, "peer_link", group);
     read_speeds(entry, group);
+    read_sharing(entry, group);
     read_power(entry, group, platform_.warnings);
     return group;
   }
@@ -167,6 +201,22 @@ class PlatformReader {
     entry.read("bandwidth_efficiency", group.bandwidth_efficiency, parse_efficiency);
     entry.read("kernel_latency", group.kernel_latency_s, parse_seconds);
     entry.read("speedup", group.speedup, parse_speedup);
+  }
+
+  void read_only_kernels(const Field& devices) {
+    for (DeviceGroup& group : platform_.groups) {
+      const auto list = devices.require(group.name).find("runs_only");
+      if (!list) continue;
+      const std::span<const KernelInfo> catalog = kernel_catalog();
+      std::vector<std::string> known = names_of(catalog);
+      for (const auto& rows : group.kernels) known.push_back(kernel_of_rows(rows.first));
+      group.only_kernels.emplace();
+      for (const Field& kernel : list->items()) {
+        if (std::ranges::find(known, kernel.text()) == known.end())
+          kernel.fail(unknown_name("kernel", kernel.text(), known));
+        group.only_kernels->push_back(kernel.text());
+      }
+    }
   }
 
   void check_counts(const Field& devices) const {
@@ -285,6 +335,18 @@ Platform parse_platform(const std::string& text, const std::string& origin, cons
   for (const std::string& assignment : overrides) apply_override(root, assignment);
   Platform platform = PlatformReader(root, stored).read();
   if (platform.name.empty()) platform.name = origin;
+  for (OtherNodes& others : platform.cluster.others) {
+    const auto place = [&] { return Field(root).require("cluster").require("other_nodes").place(); };
+    others.platform = with_place(place, [&] {
+      YamlNode changed = root;
+      apply_override(changed, "cluster.other_nodes=null");
+      for (const auto& [path, value] : others.changes) apply_override(changed, fmt::format("{}={}", path, value));
+      return std::make_shared<const Platform>(PlatformReader(changed, stored).read());
+    });
+    platform.warnings.insert(platform.warnings.end(), others.platform->warnings.begin(),
+                             others.platform->warnings.end());
+  }
+  with_place([&] { return origin + ": cluster"; }, [&] { check_cluster(platform); });
   return platform;
 }
 

@@ -39,7 +39,7 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   const auto line = [&](std::string_view key, const auto& value) { out << fmt::format("    {}: {}\n", key, value); };
   const auto percentage = [](double share) { return fmt::format("{:.7g}%", share * 100); };
   out << "  " << yaml_string(group.name) << ":\n";
-  line("kind", group.kind == DeviceKind::cpu ? "cpu" : "gpu");
+  line("kind", kDeviceKindNames.at(static_cast<std::size_t>(group.kind)));
   line("count", group.count);
   if (group.sockets != 1) line("sockets", group.sockets);
   if (group.cores) line("cores", *group.cores);
@@ -56,6 +56,13 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   if (group.worker_bandwidth_bytes_per_s) line("worker_bandwidth", bandwidth_text(*group.worker_bandwidth_bytes_per_s));
   if (!group.bandwidth_by_cores_bytes_per_s.empty())
     line("bandwidth_by_cores", list_text(group.bandwidth_by_cores_bytes_per_s, bandwidth_text));
+  if (group.shares_bandwidth || group.socket_link_bytes_per_s) line("shares_bandwidth", group.shares_bandwidth);
+  if (group.socket_link_bytes_per_s) line("socket_link_bandwidth", bandwidth_text(*group.socket_link_bytes_per_s));
+  if (group.only_kernels) {
+    std::vector<std::string> names;
+    std::ranges::transform(*group.only_kernels, std::back_inserter(names), yaml_string);
+    line("runs_only", "[" + join(names) + "]");
+  }
   if (group.compute_efficiency != defaults.compute_efficiency) {
     line("compute_efficiency", percentage(group.compute_efficiency));
   }
@@ -72,7 +79,7 @@ std::string row_text(const std::string& kernel, const KernelSample& sample) {
   if (!sample.shape.empty()) fields.push_back("shape: " + format_shape(sample.shape));
   if (sample.precision != Precision::fp32)
     fields.push_back(fmt::format("precision: {}", precision_name(sample.precision)));
-  const KernelInfo* info = sample.shape.empty() ? nullptr : find_kernel(kernel);
+  const KernelInfo* info = sample.shape.empty() ? nullptr : find_kernel(kernel_of_rows(kernel));
   if (sample.work && (info == nullptr || *sample.work != kernel_work(*info, sample.shape, sample.precision))) {
     fields.push_back(fmt::format("flops: {:.0f}, bytes: {:.0f}", sample.work->flops, sample.work->bytes));
   }
@@ -121,6 +128,12 @@ void write_platform(std::ostream& out, const Platform& platform) {
   if (platform.link_speedup != 1) out << fmt::format("link_speedup: {}\n", platform.link_speedup);
   out << "devices:\n";
   for (const DeviceGroup& group : platform.groups) write_group(out, group, platform);
+  if (const std::optional<Disk>& disk = platform.disk) {
+    out << fmt::format("disk: {{bandwidth: {}, write_bandwidth: {}, latency: {}, read_ahead: {}}}\n",
+                       bandwidth_text(disk->read_bytes_per_s), bandwidth_text(disk->write_bytes_per_s),
+                       time_text(disk->latency_s), disk->read_ahead_tasks);
+  }
+  write_cluster(out, platform.cluster);
   write_runtime_settings(out, platform.runtime);
   if (!platform.buses.empty()) out << "buses:\n";
   for (const Bus& bus : platform.buses) {

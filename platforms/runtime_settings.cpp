@@ -90,7 +90,8 @@ RuntimeSettings starpu_runtime_settings() {
 }
 
 RuntimeSettings read_runtime_settings(const Field& block) {
-  std::vector<std::string_view> keys{"pooled_buffer_size", "pipeline_depth", "queue_length", "eviction"};
+  std::vector<std::string_view> keys{"pooled_buffer_size", "pipeline_depth", "queue_length", "unfold_below",
+                                     "eviction"};
   for (const Time& time : kTimes) keys.push_back(time.key);
   for (const Times& times : kTimesByScheduler) keys.push_back(times.key);
   for (const Habit& habit : kHabits) keys.push_back(habit.key);
@@ -111,13 +112,14 @@ RuntimeSettings read_runtime_settings(const Field& block) {
   }
   if (const auto length = block.find("queue_length"))
     settings.queue_length = static_cast<int>(length->integer(1, kMaxQueueLength));
+  if (const auto tasks = block.find("unfold_below")) settings.unfold_below = tasks->integer(0, INT32_MAX);
   if (const auto eviction = block.find("eviction")) settings.eviction = eviction->text();
   return settings;
 }
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 6);
+  values.reserve(kTimes.size() + kHabits.size() + 7);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
   for (const Times& times : kTimesByScheduler) {
     std::vector<std::string> items;
@@ -128,6 +130,7 @@ std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSet
   values.emplace_back("pooled_buffer_size", fmt::format("{}B", settings.pooled_buffer_bytes));
   values.emplace_back("pipeline_depth", std::to_string(settings.pipeline_depth));
   values.emplace_back("queue_length", std::to_string(settings.queue_length));
+  if (settings.unfold_below) values.emplace_back("unfold_below", std::to_string(*settings.unfold_below));
   for (const Habit& habit : kHabits) values.emplace_back(habit.key, settings.*habit.member ? "true" : "false");
   values.emplace_back("eviction", yaml_string(settings.eviction));
   return values;

@@ -2,6 +2,7 @@
 
 #include <iosfwd>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,6 +37,7 @@ struct RuntimeSettings {
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
   int queue_length = 2;
+  std::optional<std::uint32_t> unfold_below;
   bool submission_takes_worker = false;
   bool application_pauses = false;
   bool prefetch_evicts = true;

@@ -1,1 +1,1 @@
-dagcast_layer(schedulers USES dagcast_platforms)
+dagcast_layer(schedulers USES dagcast_platforms PRIVATE ${METIS_LIBRARY})

@@ -38,7 +38,7 @@ struct Shortage {
   Bytes spare_bytes = 0;  // of the runtime's unused buffers that were freed for it first
 };
 
-/// Chooses what leaves a device's memory. It hears nothing about host RAM.
+/// Chooses what leaves a device's memory, and host RAM if there is a disk beneath it.
 class EvictionPolicy {
  public:
   virtual ~EvictionPolicy() = default;

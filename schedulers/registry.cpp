@@ -15,6 +15,10 @@
   ENTRY(dmdar_scheduler)          \
   ENTRY(dmdas_scheduler)          \
   ENTRY(heft_scheduler)           \
+  ENTRY(mheft_scheduler)          \
+  ENTRY(heteroprio_scheduler)     \
+  ENTRY(metis_scheduler)          \
+  ENTRY(hfp_scheduler)            \
   ENTRY(darts_scheduler)
 
 #define DAGCAST_EVICTION_POLICIES(ENTRY) \

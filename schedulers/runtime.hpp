@@ -9,9 +9,6 @@
 
 namespace dagcast {
 
-/// Which of a kernel's implementations on a worker. 0 always exists.
-using Implementation = std::uint32_t;
-
 /// One datum's state in one memory.
 struct CopyStatus {
   bool valid = false;      // the current value is there

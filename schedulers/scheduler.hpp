@@ -29,8 +29,10 @@ class Scheduler {
 
   virtual void started(TaskId /*task*/, WorkerId /*worker*/) {}
   virtual void finished(TaskId /*task*/, WorkerId /*worker*/) {}
-  /// The task will never be pushed. One that is cancelled after its push is popped as usual, and takes no time.
+  /// The task will never be pushed: it is pruned or unfolded, or the runtime places it itself.
   virtual void cancelled(TaskId /*task*/) {}
+  /// Whether to run a finer graph in place of this task, which is ready. No answer leaves it to the runtime's rule.
+  virtual std::optional<bool> unfolds(TaskId /*task*/) { return std::nullopt; }
 
   /// Whether to call `copy_changed`, which costs time.
   virtual bool watches_copies() const { return false; }

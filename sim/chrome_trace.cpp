@@ -55,12 +55,15 @@ class ChromeTraceWriter {
     }
     for (const Trace::Execution& execution : trace_.executions) {
       const Operation& operation = graph_.operations()[execution.operation];
-      const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group);
+      const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group,
+                                              execution.implementation);
       Json details{{"cost", kCostClassNames.at(static_cast<std::size_t>(cost.source))}};
       if (!operation.kernel.empty()) details["kernel"] = operation.kernel;
       if (!operation.shape.empty()) details["shape"] = format_shape(operation.shape);
-      const bool is_merge = execution.task >= graph_.task_count();
-      if (!is_merge) details["priority"] = graph_.task(execution.task).priority;
+      if (execution.implementation != 0) details["implementation"] = execution.implementation;
+      const bool is_added = execution.task >= graph_.task_count();
+      const bool is_merge = is_added && trace_.added_tasks[execution.task - graph_.task_count()].merged != kNoId;
+      if (!is_added) details["priority"] = graph_.task(execution.task).priority;
       emit_slice(trace_.task_name(graph_, execution.task), is_merge ? "merge" : "task", kWorkers, execution.worker + 1,
                  execution.start_s, execution.end_s, details);
     }

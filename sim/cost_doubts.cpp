@@ -26,7 +26,7 @@ void doubt_group_names(const Machine& machine, const TaskGraph& graph, Names& do
 void doubt_kernel_names(const Machine& machine, const TaskGraph& graph, const Names& estimated, Names& doubts) {
   Names unused;
   for (const DeviceGroup& group : machine.groups()) {
-    for (const auto& entry : group.kernels) unused.insert(entry.first);
+    for (const auto& entry : group.kernels) unused.insert(kernel_of_rows(entry.first));
   }
   for (const Operation& operation : graph.operations()) unused.erase(operation.kernel);
   for (const std::string& kernel : unused) {
@@ -72,7 +72,7 @@ std::vector<std::string> known_kernels(const Machine& machine) {
   Names names;
   for (const KernelInfo& kernel : kernel_catalog()) names.emplace(kernel.name);
   for (const DeviceGroup& group : machine.groups()) {
-    for (const auto& entry : group.kernels) names.insert(entry.first);
+    for (const auto& entry : group.kernels) names.insert(kernel_of_rows(entry.first));
   }
   return {names.begin(), names.end()};
 }

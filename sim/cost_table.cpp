@@ -36,6 +36,19 @@ CostTable::CostTable(const Machine& machine, const TaskGraph& graph, std::vector
                     format_count(displaced), quote(graph.task_name(first_displaced))));
   }
   check_merges(machine, graph, warnings);
+  check_unfoldings(machine, graph);
+}
+
+void CostTable::check_unfoldings(const Machine& machine, const TaskGraph& graph) const {
+  for (const Unfolding& unfolding : graph.annotations().unfoldings) {
+    for (const Unfolding::Subtask& subtask : unfolding.subtasks) {
+      Bytes footprint_bytes = 0;
+      for (const Access access : subtask.accesses) footprint_bytes += unfolding.parts[access.data].size_bytes;
+      if (eligible_groups(subtask.operation, footprint_bytes) == 0)
+        reject_unrunnable(machine, "a subtask", graph.operations()[subtask.operation], priced_[subtask.operation],
+                          footprint_bytes);
+    }
+  }
 }
 
 void CostTable::price(const Machine& machine, const TaskGraph& graph) {
@@ -43,9 +56,10 @@ void CostTable::price(const Machine& machine, const TaskGraph& graph) {
     GroupSet& priced = priced_.emplace_back(0);
     for (GroupId id = 0; id < group_count_; ++id) {
       const DeviceGroup& group = machine.groups()[id];
-      const std::optional<Cost> cost = group.count > 0 ? cost_on(group, operation) : std::nullopt;
-      costs_.push_back(cost.value_or(Cost{.power_w = group.busy_power_w}));
-      if (cost) priced |= GroupSet{1} << id;
+      const std::vector<Cost> costs = group.count > 0 ? costs_on(group, operation) : std::vector<Cost>();
+      if (costs.size() > 1) alternatives_[costs_.size()].assign(costs.begin() + 1, costs.end());
+      costs_.push_back(costs.empty() ? Cost{.power_w = group.busy_power_w} : costs.front());
+      if (!costs.empty()) priced |= GroupSet{1} << id;
     }
   }
 }
@@ -104,6 +118,9 @@ void CostTable::reject_unrunnable(const Machine& machine, const std::string& wha
     }
     reject("{} can run nowhere: {}", what, unknown_name("device group", group, names_of(machine.groups())));
   }
+  if (std::ranges::any_of(machine.groups(), [](const DeviceGroup& group) { return group.only_kernels.has_value(); }))
+    reject("{} can run nowhere: no group has a cost for kernel {} and may run it; see 'runs_only'", what,
+           quote(operation.kernel));
   if (operation.work) {
     reject("{} can run nowhere: no group has a 'peak', or measurements of kernel {} in {}", what,
            quote(operation.kernel), precision_name(operation.precision));

@@ -17,12 +17,20 @@ class CostTable {
 
   /// A given time of 0 for a group that cannot run the operation.
   const Cost& cost(OperationId operation, GroupId group) const { return costs_[operation * group_count_ + group]; }
+  const Cost& cost(OperationId operation, GroupId group, Implementation implementation) const {
+    return implementation == 0 ? cost(operation, group)
+                               : alternatives_[operation * group_count_ + group][implementation - 1];
+  }
+  Implementation implementation_count(OperationId operation, GroupId group) const {
+    return static_cast<Implementation>(1 + alternatives_[operation * group_count_ + group].size());
+  }
   GroupSet eligible_groups(TaskId task) const { return eligible_[task]; }
   /// The groups that have a cost for the operation and room for this much data.
   GroupSet eligible_groups(OperationId operation, Bytes footprint_bytes) const;
 
  private:
   void price(const Machine& machine, const TaskGraph& graph);
+  void check_unfoldings(const Machine& machine, const TaskGraph& graph) const;
   void check_merges(const Machine& machine, const TaskGraph& graph, std::vector<std::string>& warnings);
   [[noreturn]] void reject_unrunnable(const Machine& machine, const std::string& what, const Operation& operation,
                                       GroupSet priced, Bytes footprint_bytes) const;
@@ -30,7 +38,8 @@ class CostTable {
   std::size_t group_count_;
   std::vector<Bytes> capacities_;  // by group
   std::vector<Cost> costs_;
-  std::vector<GroupSet> priced_;  // by operation
+  IdTable<std::vector<Cost>> alternatives_;  // the slower implementations, placed like `costs_`
+  std::vector<GroupSet> priced_;             // by operation
   std::vector<GroupSet> eligible_;
 };
 

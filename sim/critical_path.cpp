@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace dagcast {
+namespace {
+
+constexpr double kClockPrecisionS = 1e-8;
+
+}  // namespace
 
 std::vector<TaskId> realised_critical_path(const TaskGraph& graph, std::span<const TaskSpan> spans) {
   const auto keep_later = [&](TaskId& kept, TaskId other) {
@@ -12,10 +17,14 @@ std::vector<TaskId> realised_critical_path(const TaskGraph& graph, std::span<con
   TaskId last = kNoId;
   const std::vector<VertexId>& order = graph.reverse_topological_order();
   std::for_each(order.rbegin(), order.rend(), [&](VertexId vertex) {
-    const TaskId task = graph.is_task(vertex) ? vertex : last_awaited[vertex];
+    const TaskId task = graph.is_task(vertex) && spans[vertex].worker != kNoId ? vertex : last_awaited[vertex];
     if (task == kNoId) return;
     keep_later(last, task);
-    for (const VertexId next : graph.successors(vertex)) keep_later(last_awaited[next], task);
+    for (const VertexId next : graph.successors(vertex)) {
+      // On a cluster, a task may overwrite a datum while another node still reads its replica.
+      if (!graph.is_task(next) || spans[task].end_s <= spans[next].start_s + kClockPrecisionS)
+        keep_later(last_awaited[next], task);
+    }
   });
   std::vector<TaskId> path;
   for (TaskId task = last; task != kNoId; task = last_awaited[task]) path.push_back(task);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 #include "core/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
@@ -19,6 +21,20 @@ void refuse_to_overwrite_input(const RunRequest& request, std::string_view flag,
     const std::string name = parse_spec(input).name;
     if (path_exists(name) && is_same_file(name, path)) reject("{} {}: that is one of the run's own inputs", flag, path);
   }
+}
+
+void require_one_plain_machine(const Scenario& scenario, const RunRequest& request) {
+  const Platform& platform = scenario.machine.platform();
+  const Annotations& notes = scenario.graph.annotations();
+  const auto refuse_if = [&](bool is_used, const std::string& source, std::string_view what) {
+    if (is_used) reject("{}: only the simgrid engine has {}", source, what);
+  };
+  refuse_if(!scenario.parts.empty(), request.platform, "clusters; add --set cluster.nodes=1");
+  refuse_if(platform.disk.has_value(), request.platform, "a disk; add --set disk=null");
+  refuse_if(!notes.prunings.empty(), request.workload, "pruning");
+  refuse_if(!notes.unfolding_of.empty(), request.workload, "tasks that unfold");
+  refuse_if(!notes.bindings.empty() || std::ranges::any_of(scenario.graph.operations(), &Operation::is_communication),
+            request.workload, "ranks and communication tasks");
 }
 
 void check_request(const Scenario& scenario, const RunRequest& request) {
@@ -55,7 +71,7 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   result.engine = request.engine;
   result.noise = request.noise;
   result.seed = request.seed;
-  const LowerBounds bounds = lower_bounds(scenario, Noise(request.noise, request.seed));
+  const LowerBounds bounds = lower_bounds(scenario, Noise(request.noise, request.seed), ledger.fates());
   result.critical_path_bound_s = bounds.critical_path_s;
   result.work_bound_s = bounds.work_s;
   result.lower_bound_s = std::max(bounds.critical_path_s, bounds.work_s);

@@ -22,6 +22,9 @@ struct EngineInfo {
 
 const std::vector<EngineInfo>& engines();
 
+/// For the engines that are built on StarPU.
+void require_one_plain_machine(const Scenario& scenario, const RunRequest& request);
+
 /// Raises the InputError that a run of this request would.
 void check_request(const Scenario& scenario, const RunRequest& request);
 

@@ -1,8 +1,10 @@
 #include "sim/ledger.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "sim/request_latency.hpp"
 #include "sim/shared_power.hpp"
 
 namespace dagcast {
@@ -16,11 +18,16 @@ Ledger::Ledger(const Scenario& scenario, Trace* trace)
     totals_.memories.push_back(
         {node.name, node.capacity_bytes == kUnlimitedBytes ? std::nullopt : std::optional(node.capacity_bytes)});
   }
+  for (std::size_t index = 0; trace != nullptr && index < scenario.replica_origins.size(); ++index) {
+    const DataId origin = scenario.replica_origins[index];
+    trace->added_data.push_back(
+        {Trace::AddedDatum::Kind::replica, origin, origin == kNoId ? 0 : scenario.graph.datum(origin).size_bytes});
+  }
 }
 
 void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
-                              std::span<const Access> accesses) {
-  const Cost& cost = scenario_.costs.cost(operation, scenario_.machine.workers()[worker].group);
+                              std::span<const Access> accesses, Implementation implementation) {
+  const Cost& cost = scenario_.costs.cost(operation, scenario_.machine.workers()[worker].group, implementation);
   WorkerTotals& totals = workers_[worker];
   ++totals.tasks;
   totals.lacks_power |= !cost.power_w;
@@ -29,19 +36,22 @@ void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worke
   if (task >= spans_.size()) spans_.resize(task + 1);
   spans_[task] = {start_s, end_s, worker};
   add_executing_time(worker, end_s - start_s, end_s);
-  if (task < scenario_.graph.task_count()) {
-    ++totals_.tasks;
-  } else {
-    ++totals_.merge_tasks;
-  }
   if (trace_ != nullptr) {
     totals.latest_in_trace = trace_->executions.size();
-    trace_->executions.push_back({task, operation, worker, start_s, end_s, {accesses.begin(), accesses.end()}});
+    trace_->executions.push_back(
+        {task, operation, worker, start_s, end_s, {accesses.begin(), accesses.end()}, implementation});
   }
 }
 
+void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
+  fates_[task] = fate;
+  spans_[task] = {date_s, date_s};
+  totals_.makespan_s = std::max(totals_.makespan_s, date_s);
+}
+
 void Ledger::prolong_execution(WorkerId worker, double delay_s) {
-  const WorkerTotals& totals = workers_[worker];
+  WorkerTotals& totals = workers_[worker];
+  if (std::isinf(totals.accounted_s)) totals.accounted_s = spans_[totals.latest_task].end_s;
   const double end_s = spans_[totals.latest_task].end_s += delay_s;
   add_executing_time(worker, delay_s, end_s);
   if (trace_ != nullptr) trace_->executions[totals.latest_in_trace].end_s = end_s;
@@ -59,7 +69,7 @@ void Ledger::record_transfer(const Trace::Transfer& transfer) {
   ++totals_.transfers;
   totals_.transferred_bytes += transfer.bytes;
   ++totals_.memories[transfer.target].loads;
-  if (transfer.target != kHostNode) ++totals_.loads;
+  if (scenario_.machine.nodes()[transfer.target].kind == MemoryKind::device) ++totals_.loads;
   if (trace_ != nullptr) trace_->transfers.push_back(transfer);
 }
 
@@ -113,6 +123,27 @@ std::vector<double> Ledger::mean_shared_power_w() const {
   return watts;
 }
 
+void Ledger::count_tasks(RunResult& result) const {
+  const TaskGraph& graph = scenario_.graph;
+  const auto count = [&](OperationId operation) {
+    ++result.tasks;
+    result.flops += graph.operations()[operation].work.value_or(Work{}).flops;
+  };
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    if (fates_[task] == Fate::skipped) {
+      ++result.skipped_tasks;
+    } else if (fates_[task] == Fate::unfolded) {
+      ++result.unfolded_tasks;
+      for (const Unfolding::Subtask& subtask :
+           graph.annotations().unfoldings[graph.annotations().unfolding_of[task]].subtasks)
+        count(subtask.operation);
+    } else {
+      count(graph.task(task).operation);
+    }
+  }
+  result.merge_tasks = spans_.size() - result.tasks - result.skipped_tasks - result.unfolded_tasks;
+}
+
 RunResult Ledger::result() const {
   const TaskGraph& graph = scenario_.graph;
   RunResult result = totals_;
@@ -127,7 +158,8 @@ RunResult Ledger::result() const {
     std::vector<std::string>& lacking = result.groups_without_power;
     if (!own.energy_j && (lacking.empty() || lacking.back() != own.group)) lacking.push_back(own.group);
   }
-  if (result.groups_without_power.empty()) result.energy_j = energy_j;
+  add_network_energy(result);
+  if (result.groups_without_power.empty()) result.energy_j = energy_j + *result.network_energy_j;
 
   const double total_s = std::accumulate(time_by_class_s_.begin(), time_by_class_s_.end(), 0.0);
   const auto share = [&](CostClass source) {
@@ -135,9 +167,8 @@ RunResult Ledger::result() const {
   };
   result.cost_share = {share(CostClass::measured), share(CostClass::interpolated), share(CostClass::extrapolated),
                        share(CostClass::estimated), share(CostClass::given)};
-  for (TaskId task = 0; task < graph.task_count(); ++task) {
-    result.flops += graph.operations()[graph.task(task).operation].work.value_or(Work{}).flops;
-  }
+  count_tasks(result);
+  result.requests = summarise_requests(graph, spans_);
   result.critical_path = split_makespan(critical_path(), spans_, result.makespan_s);
   if (graph.recording()) result.recorded_s = graph.recording()->time_s;
   result.parameters = graph.parameter_count();

@@ -34,7 +34,11 @@ class Ledger {
 
   /// The time before `start_s` must be accounted for first.
   void record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
-                        std::span<const Access> accesses);
+                        std::span<const Access> accesses, Implementation implementation = 0);
+  /// For a task that no worker ran.
+  void record_fate(TaskId task, Fate fate, double date_s);
+  /// Nothing is accounted for the worker until its latest execution, whose end is not known yet, is prolonged.
+  void leave_open(WorkerId worker) { workers_[worker].accounted_s = std::numeric_limits<double>::infinity(); }
   /// The worker's latest execution takes this much longer than was recorded.
   void prolong_execution(WorkerId worker, double delay_s);
   void record_ready(double date_s) {
@@ -43,6 +47,12 @@ class Ledger {
   void record_transfer(const Trace::Transfer& transfer);
   void record_buffer(const Trace::BufferEvent& event, Bytes used_bytes);
 
+  /// A transfer between two nodes of a cluster.
+  void record_message(const Trace::Transfer& transfer, HostId sender);
+  /// Once the run is over, for each node of a cluster in turn.
+  void absorb(const Ledger& part, HostId host);
+
+  const IdTable<Fate>& fates() const { return fates_; }
   /// Null when no trace is wanted.
   Trace* trace() const { return trace_; }
 
@@ -67,6 +77,9 @@ class Ledger {
 
   /// By group: what its sockets draw, for each second that one of its workers executes.
   std::vector<double> mean_shared_power_w() const;
+  void absorb_trace(const Trace& part, HostId host, TaskId first_added_task);
+  void add_network_energy(RunResult& result) const;
+  void count_tasks(RunResult& result) const;
   WorkerResult worker_result(WorkerId worker) const;
 
   const Scenario& scenario_;
@@ -74,6 +87,8 @@ class Ledger {
   std::vector<WorkerTotals> workers_;
   std::vector<TaskSpan> spans_;  // by task
   std::array<double, kCostClassNames.size()> time_by_class_s_{};
+  IdTable<Fate> fates_;
+  double sending_s_ = 0;  // that the messages would take at full rate
   RunResult totals_;
 };
 

@@ -11,10 +11,13 @@ DAGCAST_JSON_FIELDS(WorkerResult, name, group, tasks, executing_s, waiting_for_d
                     waiting_for_memory_s, starved_s, overhead_s, energy_j)
 DAGCAST_JSON_FIELDS(MemoryResult, name, capacity_bytes, peak_bytes, loads, evictions)
 
+DAGCAST_JSON_FIELDS(RequestsResult, count, throughput_per_s, mean_latency_s, median_latency_s, p95_latency_s,
+                    p99_latency_s, max_latency_s)
 DAGCAST_JSON_FIELDS(RunResult, platform, workload, scheduler, scheduler_code, eviction, overrides, engine, noise, seed,
                     makespan_s, recorded_s, lower_bound_s, critical_path_bound_s, work_bound_s, critical_path, energy_j,
-                    base_energy_j, power_is_estimate, groups_without_power, tasks, merge_tasks, flops, parameters,
-                    transfers, transferred_bytes, loads, evictions, cost_share, workers, memories, warnings)
+                    base_energy_j, power_is_estimate, groups_without_power, tasks, merge_tasks, skipped_tasks,
+                    unfolded_tasks, flops, parameters, transfers, transferred_bytes, loads, evictions, network_bytes,
+                    network_energy_j, requests, cost_share, workers, memories, warnings)
 DAGCAST_JSON_FIELDS(RunRequest, platform, workload, scheduler, eviction, overrides, engine, noise, seed, trace_path,
                     profile_size)
 

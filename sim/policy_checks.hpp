@@ -10,7 +10,8 @@ namespace dagcast {
 // A scheduler that breaks its contract must end in a message, on every engine, and not in a number.
 
 /// `is_queued` is whether the task was pushed and not yet popped.
-inline void check_assignment(const LiveGraph& graph, Assignment assignment, WorkerId worker, bool is_queued) {
+inline void check_assignment(const LiveGraph& graph, Assignment assignment, WorkerId worker, bool is_queued,
+                             bool has_implementations = false) {
   if (assignment.task >= graph.task_count()) {
     throw SimulationError(fmt::format("the scheduler gave out task {}, which does not exist", assignment.task));
   }
@@ -20,7 +21,8 @@ inline void check_assignment(const LiveGraph& graph, Assignment assignment, Work
     fault = "it was not pushed, or was popped before";
   } else if (!contains(graph.eligible_groups(assignment.task), taker.group)) {
     fault = "that worker cannot run it";
-  } else if (assignment.implementation != 0) {
+  } else if (assignment.implementation >=
+             (has_implementations ? graph.implementation_count(assignment.task, worker) : 1)) {
     fault = "it has no such implementation";
   }
   if (fault == nullptr) return;

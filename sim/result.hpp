@@ -46,6 +46,17 @@ struct CriticalPath {
   double stalled_s = 0;  // the rest: transfers, memory and overheads
 };
 
+/// A request's latency runs from its arrival to the end of the task that answers it.
+struct RequestsResult {
+  std::uint64_t count = 0;
+  std::optional<double> throughput_per_s;
+  double mean_latency_s = 0;
+  double median_latency_s = 0;
+  double p95_latency_s = 0;
+  double p99_latency_s = 0;
+  double max_latency_s = 0;
+};
+
 /// docs/results.md explains each field.
 struct RunResult {
   std::string platform;
@@ -83,6 +94,11 @@ struct RunResult {
   std::vector<WorkerResult> workers;
   std::vector<MemoryResult> memories;
   std::vector<std::string> warnings;
+  std::uint64_t skipped_tasks = 0;
+  std::uint64_t unfolded_tasks = 0;
+  std::uint64_t network_bytes = 0;
+  std::optional<double> network_energy_j = 0;
+  std::optional<RequestsResult> requests;
   std::string profile;  // internal: what the report draws
 };
 

@@ -137,11 +137,13 @@ class Profiler {
   }
 
   Curves traffic() const {
+    const auto kind_of = [&](NodeId node) {
+      return std::array{"host", "device", "disk"}.at(static_cast<std::size_t>(machine_.nodes()[node].kind));
+    };
     Curves curves;
     for (const Trace::Transfer& transfer : trace_.transfers) {
       if (transfer.end_s <= transfer.start_s) continue;
-      Curve& curve = curves[fmt::format("{} to {}", transfer.source == kHostNode ? "host" : "device",
-                                        transfer.target == kHostNode ? "host" : "device")];
+      Curve& curve = curves[fmt::format("{} to {}", kind_of(transfer.source), kind_of(transfer.target))];
       const double gb_per_s = static_cast<double>(transfer.bytes) / 1e9 / (transfer.end_s - transfer.start_s);
       curve.step(share(transfer.start_s), gb_per_s);
       curve.step(share(transfer.end_s), -gb_per_s);
@@ -156,7 +158,8 @@ class Profiler {
     std::vector<TaskSpan> spans;
     for (const Trace::Execution& execution : trace_.executions) {
       spans.push_back({execution.start_s, execution.end_s, execution.worker});
-      const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group);
+      const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group,
+                                              execution.implementation);
       const double added_w = cost.power_w.value_or(0) - machine_.group_of(execution.worker).idle_power_w.value_or(0);
       power.step(share(execution.start_s), added_w);
       power.step(share(execution.end_s), -added_w);
@@ -173,9 +176,10 @@ class Profiler {
     Curves used;
     Curves evictions;
     for (const Trace::BufferEvent& event : trace_.buffer_events) {
-      if (event.node == kHostNode) continue;
       const MemoryNode& node = machine_.nodes()[event.node];
-      const std::string& name = sums_groups ? machine_.group_of(node.owner).name : node.name;
+      const bool is_host = node.kind == MemoryKind::host;
+      if (node.kind == MemoryKind::disk || (is_host && !machine_.platform().disk)) continue;
+      const std::string name = !sums_groups ? node.name : (is_host ? "host" : machine_.group_of(node.owner).name);
       used[name].step(share(event.time_s), static_cast<double>(trace_.change_bytes(scenario_.graph, event)) / 0x1p20);
       if (result_.evictions > 0)
         evictions[name].step(share(event.time_s), event.kind == Trace::BufferEvent::Kind::evicted ? 1 : 0);

@@ -27,12 +27,12 @@ class ScenarioRuntime : public Runtime {
   GroupSet eligible_groups(TaskId task) const final { return live_graph_.eligible_groups(task); }
   Bytes size_bytes(DataId data) const final { return live_graph_.size_bytes(data); }
 
-  double duration_s(TaskId task, WorkerId worker, Implementation /*implementation*/) const final {
-    return live_graph_.cost(task, worker).time_s;
+  double duration_s(TaskId task, WorkerId worker, Implementation implementation) const final {
+    return live_graph_.cost(task, worker, implementation).time_s;
   }
 
-  std::optional<double> energy_j(TaskId task, WorkerId worker, Implementation /*implementation*/) const final {
-    return live_graph_.added_energy_j(live_graph_.operation(task), machine().workers()[worker].group);
+  std::optional<double> energy_j(TaskId task, WorkerId worker, Implementation implementation) const final {
+    return live_graph_.added_energy_j(live_graph_.operation(task), machine().workers()[worker].group, implementation);
   }
 
  protected:

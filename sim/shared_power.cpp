@@ -9,16 +9,17 @@ namespace dagcast {
 std::vector<PowerStep> shared_power_steps(const Machine& machine, GroupId group_id, std::span<const TaskSpan> spans) {
   const DeviceGroup& group = machine.groups()[group_id];
   if (group.power.load_curve.empty()) return {};
-  std::vector<std::pair<double, int>> changes;
+  std::vector<std::tuple<double, int, HostId>> changes;
   for (const TaskSpan& span : spans) {
     if (span.end_s == span.start_s || machine.workers()[span.worker].group != group_id) continue;
-    changes.emplace_back(span.start_s, +1);
-    changes.emplace_back(span.end_s, -1);
+    changes.emplace_back(span.start_s, +1, machine.workers()[span.worker].host);
+    changes.emplace_back(span.end_s, -1, machine.workers()[span.worker].host);
   }
   std::ranges::sort(changes);
   std::vector<PowerStep> steps;
-  std::uint32_t busy = 0;
-  for (const auto& [date_s, change] : changes) {
+  IdTable<std::uint32_t> busy_by_host;
+  for (const auto& [date_s, change, host] : changes) {
+    std::uint32_t& busy = busy_by_host[host];
     const double before_w = shared_power_w(group, busy);
     busy += change;
     steps.push_back({date_s, shared_power_w(group, busy) - before_w});

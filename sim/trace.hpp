@@ -17,6 +17,7 @@ struct Trace {
     double start_s;
     double end_s;
     std::vector<Access> accesses;  // with private copies in place of reductions
+    Implementation implementation = 0;
   };
   struct Transfer {
     DataId data;  // kNoId where the engine cannot tell
@@ -25,6 +26,7 @@ struct Trace {
     Bytes bytes;
     double start_s;
     double end_s;
+    DataId replica = kNoId;  // what it becomes on another node of a cluster
   };
   struct BufferEvent {
     enum class Kind : std::uint8_t { allocated, freed, evicted };
@@ -33,30 +35,33 @@ struct Trace {
     NodeId node;
     double time_s;
   };
+  /// A merge, or a subtask.
+  struct AddedTask {
+    DataId merged;
+    TaskId parent;
+    std::uint32_t index;
+
+    std::string name(const TaskGraph& graph) const;
+  };
+  struct AddedDatum {
+    enum class Kind : std::uint8_t { private_copy, part, replica };
+
+    Kind kind;
+    DataId origin;  // kNoId for a signal between two nodes
+    Bytes size_bytes;
+  };
 
   std::vector<Execution> executions;
   std::vector<Transfer> transfers;
   std::vector<BufferEvent> buffer_events;  // in order of time
   std::vector<double> ready_dates_s;       // when each task reached the scheduler, in any order
-  std::vector<DataId> merged_data;         // by merge task
-  std::vector<DataId> private_origins;     // by private copy
+  std::vector<AddedTask> added_tasks;
+  std::vector<AddedDatum> added_data;
 
-  DataId origin(const TaskGraph& graph, DataId data) const {
-    return data < graph.data_count() ? data : private_origins[data - graph.data_count()];
-  }
-  std::string task_name(const TaskGraph& graph, TaskId task) const {
-    return task < graph.task_count() ? graph.task_name(task)
-                                     : "merge " + data_name(graph, merged_data[task - graph.task_count()]);
-  }
-  std::string data_name(const TaskGraph& graph, DataId data) const {
-    if (data == kNoId) return "transfer";
-    return graph.data_name(origin(graph, data)) + (data < graph.data_count() ? "" : " (private copy)");
-  }
+  std::string task_name(const TaskGraph& graph, TaskId task) const;
+  std::string data_name(const TaskGraph& graph, DataId data) const;
   /// What the event adds to its memory's use.
-  std::int64_t change_bytes(const TaskGraph& graph, const BufferEvent& event) const {
-    const auto bytes = static_cast<std::int64_t>(graph.datum(origin(graph, event.data)).size_bytes);
-    return event.kind == BufferEvent::Kind::allocated ? bytes : -bytes;
-  }
+  std::int64_t change_bytes(const TaskGraph& graph, const BufferEvent& event) const;
 };
 
 /// The Trace Event format, which Perfetto and chrome://tracing open.

@@ -58,6 +58,17 @@ Cells explanation(const WorkerResult& workers, const CriticalPath& path, const C
       .number("cost_share.given", share.given);
 }
 
+Cells figures_of(const RequestsResult& requests) {
+  return Cells()
+      .number("requests.count", requests.count)
+      .number("requests.throughput_per_s", requests.throughput_per_s)
+      .number("requests.mean_latency_s", requests.mean_latency_s)
+      .number("requests.median_latency_s", requests.median_latency_s)
+      .number("requests.p95_latency_s", requests.p95_latency_s)
+      .number("requests.p99_latency_s", requests.p99_latency_s)
+      .number("requests.max_latency_s", requests.max_latency_s);
+}
+
 Cells figures_of(const RunResult& result, const Study& study) {
   return Cells()
       .number("makespan_s", result.makespan_s)
@@ -80,7 +91,12 @@ Cells figures_of(const RunResult& result, const Study& study) {
       .number("transfers", result.transfers)
       .number("loads", result.loads)
       .append(explanation(sum_of(result.workers), result.critical_path, result.cost_share))
-      .text("scheduler_code", result.scheduler_code);
+      .text("scheduler_code", result.scheduler_code)
+      .number("skipped_tasks", result.skipped_tasks)
+      .number("unfolded_tasks", result.unfolded_tasks)
+      .number("network_bytes", result.network_bytes)
+      .number("network_energy_j", result.network_energy_j)
+      .append(figures_of(result.requests.value_or(RequestsResult())), result.requests.has_value());
 }
 
 Cells figures_of(const std::string& stem, const std::string& unit, const std::optional<Series>& known) {

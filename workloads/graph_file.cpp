@@ -41,8 +41,22 @@ class NameTable {
 std::vector<GroupTime> read_times(const Field& field) {
   if (!field.is_map() || field.entries().empty()) field.fail("give a time for each group, as in {cpu: 20ms, gpu: 1ms}");
   std::vector<GroupTime> times;
-  for (const Field& entry : field.entries()) times.push_back({entry.key(), entry.parse(parse_seconds)});
+  for (const Field& entry : field.entries()) {
+    if (entry.items().empty()) entry.fail("give a time, or one for each implementation");
+    for (const Field& time : entry.items()) times.push_back({entry.key(), time.parse(parse_seconds)});
+  }
   return times;
+}
+
+std::uint32_t read_index(const Field& field) { return static_cast<std::uint32_t>(field.integer(0, INT32_MAX)); }
+
+Home read_home(const Field& datum) {
+  if (!datum.find("tile")) return {Home::Kind::node, read_index(datum.require("owner"))};
+  if (datum.find("owner")) datum.fail("give 'owner' or 'tile', not both");
+  const std::vector<Field> indices = datum.require("tile").items();
+  if (indices.empty() || indices.size() > 2)
+    datum.require("tile").fail("give its row, or its row and column as in [2, 0]");
+  return {Home::Kind::tile, read_index(indices[0]), indices.size() > 1 ? read_index(indices[1]) : 0};
 }
 
 Recording read_recording(const Field& field) {
@@ -57,7 +71,9 @@ class GraphReader {
  public:
   TaskGraph read(const Field& root) && {
     root.allow_keys({"format", "name", "description", "submit_before_start", "parameters", "recorded", "warnings",
-                     "data", "tasks"});
+                     "data", "tasks", "tiles_per_block", "unfoldings"});
+    if (const auto tiles = root.find("tiles_per_block"))
+      builder_.annotations().tiles_per_block = tiles->integer(0, INT32_MAX);
     if (const auto count = root.find("parameters")) builder_.set_parameter_count(count->integer(0, kMaxBytes));
     if (const auto recorded = root.find("recorded")) builder_.set_recording(read_recording(*recorded));
     for (const Field& warning : list_at(root, "warnings")) builder_.warn(warning.text());
@@ -66,6 +82,9 @@ class GraphReader {
     }
     if (const auto data = root.find("data")) {
       for (const Field& entry : data->entries()) read_datum(entry);
+    }
+    if (const auto unfoldings = root.find("unfoldings")) {
+      for (const Field& entry : unfoldings->entries()) read_unfolding(entry);
     }
     const std::vector<Field> tasks = root.require("tasks").items();
     // `after` may name a task that is further down.
@@ -83,7 +102,7 @@ class GraphReader {
 
  private:
   void read_datum(const Field& entry) {
-    entry.allow_keys({"size", "temporary", "merge_time", "merge"});
+    entry.allow_keys({"size", "temporary", "merge_time", "merge", "owner", "tile"});
     Datum datum{entry.require("size").parse(parse_bytes), builder_.label(entry.key())};
     entry.read("temporary", datum.temporary, parse_boolean);
     if (const auto call = entry.find("merge")) {
@@ -95,7 +114,53 @@ class GraphReader {
     if (const auto time = entry.find("merge_time")) {
       datum.merge = builder_.operation({.kernel = "merge", .times = read_times(*time)});
     }
-    data_ids_.add(entry.key(), builder_.add_datum(datum));
+    const DataId id = builder_.add_datum(datum);
+    data_ids_.add(entry.key(), id);
+    if (entry.find("owner") || entry.find("tile")) builder_.annotations().homes[id] = read_home(entry);
+  }
+
+  void read_unfolding(const Field& entry) {
+    entry.allow_keys({"parts", "tasks"});
+    Unfolding unfolding;
+    NameTable part_ids("part");
+    for (const Field& part : entry.require("parts").entries()) {
+      part.allow_keys({"of", "size"});
+      part_ids.add(part.key(), unfolding.parts.size());
+      unfolding.parts.push_back({read_index(part.require("of")), part.require("size").parse(parse_bytes)});
+    }
+    for (const Field& item : entry.require("tasks").items()) {
+      item.allow_keys(
+          {"kernel", "shape", "precision", "flops", "bytes", "time", "fixed", "read", "write", "update", "accesses"});
+      unfolding.subtasks.push_back({read_operation(item), read_accesses(item, part_ids)});
+      if (item.find("kernel") && item.require("kernel").text() == kCommunication)
+        item.fail("a subtask cannot be a communication");
+    }
+    unfolding_ids_.add(entry.key(),
+                       with_place([&] { return entry.place(); }, [&] { return builder_.add_unfolding(unfolding); }));
+  }
+
+  void read_annotations(const Field& item, TaskId id, std::span<const Access> accesses) {
+    Annotations& notes = builder_.annotations();
+    if (item.find("rank") && item.find("node")) item.fail("give 'rank' or 'node', not both");
+    if (const auto rank = item.find("rank")) notes.bindings[id] = {Binding::Kind::rank, read_index(*rank)};
+    if (const auto node = item.find("node")) notes.bindings[id] = {Binding::Kind::node, read_index(*node)};
+    if (item.find("score") || item.find("bound"))
+      notes.prunings[id] =
+          Pruning{item.require("score").parse(parse_number), item.require("bound").parse(parse_number)};
+    if (const auto name = item.find("unfolds")) {
+      notes.unfolding_of[id] = unfolding_ids_.find(*name);
+      with_place([&] { return name->place(); },
+                 [&] { check_unfolding(notes.unfoldings[notes.unfolding_of[id]], accesses); });
+    }
+    if (const auto date = item.find("submit_at")) {
+      builder_.submit_no_earlier(id, date->parse(parse_seconds));
+      submitted_from_s_ = std::max(submitted_from_s_, date->parse(parse_seconds));
+    }
+    if (const auto date = item.find("answers_request_at")) {
+      notes.requests.push_back({date->parse(parse_seconds), id});
+      if (notes.requests.back().arrival_s > submitted_from_s_)
+        date->fail("the task could end before that; give it, or an earlier one, a 'submit_at'");
+    }
   }
 
   OperationId read_operation(const Field& item) {
@@ -112,33 +177,41 @@ class GraphReader {
   }
 
   void read_task(const Field& item, TaskId id) {
-    item.allow_keys({"name", "kernel", "shape", "precision", "flops", "bytes", "time", "priority", "read", "write",
-                     "update", "accumulate", "reduce", "after", "wont_use", "accesses", "fixed", "submit_at", "pause"});
+    item.allow_keys({"name",     "kernel",     "shape",     "precision", "flops",
+                     "bytes",    "time",       "priority",  "read",      "write",
+                     "update",   "accumulate", "reduce",    "after",     "wont_use",
+                     "accesses", "fixed",      "submit_at", "pause",     "rank",
+                     "node",     "score",      "bound",     "unfolds",   "answers_request_at"});
     const auto name = item.find("name");
     Task task{read_operation(item), 0,
               name ? builder_.label(name->text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};
     if (const auto priority = item.find("priority")) {
       task.priority = static_cast<std::int32_t>(priority->integer(-INT32_MAX, INT32_MAX));
     }
+    const std::vector<Access> accesses = read_accesses(item, data_ids_);
+    if (const auto cleared = item.find("pause")) builder_.pause(cleared->parse(parse_bytes));
+    with_place([&] { return item.place(); }, [&] { builder_.add_task(task, accesses); });
+    read_annotations(item, id, accesses);
+    for (const Field& before : list_at(item, "after")) builder_.add_dependency(task_ids_.find(before), id);
+    for (const Field& datum : list_at(item, "wont_use")) builder_.wont_use(data_ids_.find(datum));
+  }
+
+  static std::vector<Access> read_accesses(const Field& item, const NameTable& ids) {
     // A fixed order, so that the order of the keys cannot change a result.
     std::vector<Access> accesses;
     for (std::size_t mode = 0; mode < kAccessKeys.size(); ++mode) {
       for (const Field& datum : list_at(item, kAccessKeys[mode])) {
-        accesses.push_back({data_ids_.find(datum), static_cast<AccessMode>(mode)});
+        accesses.push_back({ids.find(datum), static_cast<AccessMode>(mode)});
       }
     }
     for (const Field& access : list_at(item, "accesses")) {
       access.allow_keys({kAccessKeys.begin(), kAccessKeys.end()});
       for (const Field& entry : access.entries()) {
         const auto mode = static_cast<AccessMode>(std::ranges::find(kAccessKeys, entry.key()) - kAccessKeys.begin());
-        accesses.push_back({data_ids_.find(entry), mode});
+        accesses.push_back({ids.find(entry), mode});
       }
     }
-    if (const auto cleared = item.find("pause")) builder_.pause(cleared->parse(parse_bytes));
-    with_place([&] { return item.place(); }, [&] { builder_.add_task(task, accesses); });
-    if (const auto date = item.find("submit_at")) builder_.submit_no_earlier(id, date->parse(parse_seconds));
-    for (const Field& before : list_at(item, "after")) builder_.add_dependency(task_ids_.find(before), id);
-    for (const Field& datum : list_at(item, "wont_use")) builder_.wont_use(data_ids_.find(datum));
+    return accesses;
   }
 
   static std::vector<Field> list_at(const Field& item, std::string_view key) {
@@ -149,6 +222,8 @@ class GraphReader {
   GraphBuilder builder_;
   NameTable data_ids_{"datum"};
   NameTable task_ids_{"task"};
+  NameTable unfolding_ids_{"unfolding"};
+  double submitted_from_s_ = 0;
 };
 
 }  // namespace

@@ -23,7 +23,13 @@ std::vector<std::string> unique_names(std::size_t count, NameOf name_of) {
 
 std::string times_text(const std::vector<GroupTime>& times) {
   std::vector<std::string> entries;
-  for (const GroupTime& time : times) entries.push_back(fmt::format("{}: {}s", yaml_string(time.group), time.time_s));
+  for (std::size_t next = 0; next < times.size();) {
+    const std::string& group = times[next].group;
+    std::vector<std::string> own;
+    for (; next < times.size() && times[next].group == group; ++next)
+      own.push_back(fmt::format("{}s", times[next].time_s));
+    entries.push_back(fmt::format("{}: {}", yaml_string(group), own.size() == 1 ? own[0] : "[" + join(own) + "]"));
+  }
   return "{" + join(entries) + "}";
 }
 
@@ -38,6 +44,47 @@ std::string call_text(const Operation& operation) {
       (info == nullptr || *operation.work != kernel_work(*info, operation.shape, operation.precision)))
     text += fmt::format(", flops: {}, bytes: {}", operation.work->flops, operation.work->bytes);
   return text;
+}
+
+std::string cost_text(const Operation& operation) {
+  std::string text;
+  if (!operation.kernel.empty()) text += ", kernel: " + yaml_string(operation.kernel);
+  text += call_text(operation);
+  if (!operation.times.empty()) text += ", time: " + times_text(operation.times);
+  if (operation.is_fixed) text += ", fixed: true";
+  return text;
+}
+
+std::string annotations_text(const Annotations& notes, TaskId task) {
+  std::string text;
+  if (const Binding binding = notes.bindings[task]; binding.kind != Binding::Kind::none)
+    text += fmt::format(", {}: {}", binding.kind == Binding::Kind::rank ? "rank" : "node", binding.index);
+  if (const auto& pruning = notes.prunings[task])
+    text += fmt::format(", score: {}, bound: {}", pruning->score, pruning->bound);
+  if (notes.unfolding_of[task] != kNoId) text += fmt::format(", unfolds: u{}", notes.unfolding_of[task]);
+  const auto request = std::ranges::lower_bound(notes.requests, task, {}, &ServedRequest::answer);
+  if (request != notes.requests.end() && request->answer == task)
+    text += fmt::format(", answers_request_at: {}s", request->arrival_s);
+  return text;
+}
+
+void write_unfoldings(std::ostream& out, const TaskGraph& graph) {
+  const std::vector<Unfolding>& unfoldings = graph.annotations().unfoldings;
+  if (!unfoldings.empty()) out << "unfoldings:\n";
+  for (std::size_t index = 0; index < unfoldings.size(); ++index) {
+    std::vector<std::string> parts;
+    for (const Unfolding::Part& part : unfoldings[index].parts)
+      parts.push_back(fmt::format("p{}: {{of: {}, size: {}B}}", parts.size(), part.argument, part.size_bytes));
+    out << fmt::format("  u{}:\n    parts: {{{}}}\n    tasks:\n", index, join(parts));
+    for (const Unfolding::Subtask& subtask : unfoldings[index].subtasks) {
+      std::vector<std::string> accesses;
+      for (const Access access : subtask.accesses)
+        accesses.push_back(
+            fmt::format("{{{}: p{}}}", kAccessKeys.at(static_cast<std::size_t>(access.mode)), access.data));
+      out << fmt::format("      - {{accesses: [{}]{}}}\n", join(accesses),
+                         cost_text(graph.operations()[subtask.operation]));
+    }
+  }
 }
 
 std::string list_field(std::string_view key, const std::vector<std::string>& items) {
@@ -82,11 +129,17 @@ void GraphSpeller::write_head(std::ostream& out) const {
   }
   if (!graph_.warnings().empty()) out << "warnings:\n";
   for (const std::string& warning : graph_.warnings()) out << "  - " << yaml_string(warning) << '\n';
+  write_unfoldings(out, graph_);
+  if (graph_.annotations().tiles_per_block != 1)
+    out << "tiles_per_block: " << graph_.annotations().tiles_per_block << '\n';
   if (graph_.data_count() > 0) out << "data:\n";
   for (DataId data = 0; data < graph_.data_count(); ++data) {
     const Datum& datum = graph_.datum(data);
     out << fmt::format("  {}: {{size: {}B{}", data_names_[data], datum.size_bytes,
                        datum.temporary ? ", temporary: true" : "");
+    const Home home = graph_.annotations().homes[data];
+    if (home.kind == Home::Kind::node) out << ", owner: " << home.row;
+    if (home.kind == Home::Kind::tile) out << fmt::format(", tile: [{}, {}]", home.row, home.column);
     if (is_merged_[data]) {
       const Operation& merge = graph_.operations()[datum.merge];
       out << (merge.times.empty() ? ", merge: {" + call_text(merge).substr(2) + "}"
@@ -116,17 +169,15 @@ std::string GraphSpeller::accesses_text(TaskId task) const {
 std::string GraphSpeller::task_entry(TaskId task) const {
   const Operation& operation = graph_.operations()[graph_.task(task).operation];
   std::string text = "{name: " + task_names_[task];
-  if (!operation.kernel.empty()) text += ", kernel: " + yaml_string(operation.kernel);
-  text += call_text(operation);
-  if (!operation.times.empty()) text += ", time: " + times_text(operation.times);
-  if (operation.is_fixed) text += ", fixed: true";
+  text += cost_text(operation);
   if (graph_.task(task).priority != 0) text += fmt::format(", priority: {}", graph_.task(task).priority);
   if (graph_.earliest_submission_s(task) > 0)
     text += fmt::format(", submit_at: {}s", graph_.earliest_submission_s(task));
   const auto pause = std::ranges::lower_bound(graph_.pauses(), task, {}, &Pause::submitted_before);
   if (pause != graph_.pauses().end() && pause->submitted_before == task)
     text += fmt::format(", pause: {}B", pause->cleared_bytes);
-  return text + accesses_text(task) + list_field("after", names_for(task, dependencies_, task_names_)) +
+  return text + annotations_text(graph_.annotations(), task) + accesses_text(task) +
+         list_field("after", names_for(task, dependencies_, task_names_)) +
          list_field("wont_use", names_for(task, hints_, data_names_)) + "}";
 }
 

@@ -256,7 +256,7 @@ void MicrobatchPass::use(const Tensor& tensor, Role role, AccessMode mode, std::
 
 TaskId MicrobatchPass::submit(LayerId id, Phase phase, std::uint32_t part) {
   const Label name = label(states_[id].task_stems[phase], part, task_count(id, phase));
-  const TaskId task = builder_.add_task({operation(id, phase), 0, name}, accesses_);
+  const TaskId task = builder_.add_task({operation(id, phase), flow_->priority, name}, accesses_);
   accesses_.clear();
   return task;
 }

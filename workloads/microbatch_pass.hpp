@@ -37,6 +37,7 @@ struct Flow {
   const std::vector<ParameterData>* parameters;
   std::vector<Tensor> outputs;                 // by layer
   std::vector<std::vector<Tensor>> gradients;  // by layer, one contribution from each reader
+  std::int32_t priority = 0;
   TaskId latest_backward = kNoId;
   std::vector<TaskId> recent_weight_tasks = {};
 };

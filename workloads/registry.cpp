@@ -12,6 +12,13 @@
   ENTRY(gpt2_workload)           \
   ENTRY(cholesky_workload)       \
   ENTRY(lu_workload)             \
+  ENTRY(qr_workload)             \
+  ENTRY(jacobi2d_workload)       \
+  ENTRY(heat1d_workload)         \
+  ENTRY(rtm_workload)            \
+  ENTRY(als_workload)            \
+  ENTRY(wavefront_workload)      \
+  ENTRY(allreduce_workload)      \
   ENTRY(gemm2d_workload)         \
   ENTRY(random_workload)
 

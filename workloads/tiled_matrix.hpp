@@ -15,7 +15,8 @@ class TiledMatrix {
   static std::vector<OptionInfo> options() {
     return {{"tiles", "16", "tiles along each side"},
             {"tile", "960", "elements along each side of a tile"},
-            {"precision", "fp32", "fp64, fp32, tf32, fp16 or bf16"}};
+            {"precision", "fp32", "fp64, fp32, tf32, fp16 or bf16"},
+            {"block", "1", "on a cluster, tiles along each side of a block that one node owns"}};
   }
 
   /// The factorisation has about `tasks_per_cube` times tiles cubed tasks.
@@ -26,15 +27,20 @@ class TiledMatrix {
         precision_(options.parse("precision", parse_precision)),
         stem_(builder.stem("A")) {
     check_task_count(tasks_per_cube * tiles_ * tiles_ * (tiles_ + 3.0));
+    builder.annotations().tiles_per_block = options.integer("block", 1, INT32_MAX);
     ids_.assign(std::size_t{tiles_} * tiles_, kNoId);
   }
 
   std::uint32_t tiles() const { return tiles_; }
+  std::uint64_t side() const { return side_; }
+  Precision precision() const { return precision_; }
+  Bytes tile_bytes() const { return tensor_bytes(element_count({side_, side_}), precision_); }
 
   DataId at(std::uint32_t row, std::uint32_t column) {
     DataId& id = ids_[std::size_t{row} * tiles_ + column];
     if (id == kNoId) {
-      id = builder_.add_datum({tensor_bytes(element_count({side_, side_}), precision_), {stem_, {row, column, kNoId}}});
+      id = builder_.add_datum({tile_bytes(), {stem_, {row, column, kNoId}}});
+      builder_.annotations().homes[id] = {Home::Kind::tile, row, column};
     }
     return id;
   }

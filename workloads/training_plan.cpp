@@ -12,9 +12,52 @@ namespace {
 constexpr std::array kOptimizers{Optimizer{"sgd", "sgd_update", 0}, Optimizer{"momentum", "momentum_update", 1},
                                  Optimizer{"adam", "adam_update", 2}};
 
-AccessMode parse_gradient_mode(std::string_view text) {
-  if (text != "reduce" && text != "accumulate") throw InputError(unknown_name("mode", text, {"reduce", "accumulate"}));
-  return text == "reduce" ? AccessMode::reduce : AccessMode::accumulate;
+constexpr std::int64_t kMostRanks = 16384;
+
+/// Whether the option is `second`.
+bool choose(const Options& options, const char* option, const char* first, const char* second) {
+  return options.parse(option, [&](std::string_view text) {
+    if (text != first && text != second) throw InputError(unknown_name("choice", text, {first, second}));
+    return text == second;
+  });
+}
+
+// An option that would silently do nothing could pass for a what-if with no effect.
+void refuse(const Options& options, std::initializer_list<const char*> names, std::string_view cause) {
+  for (const char* name : names) {
+    if (options.given(name)) options.fail(name, cause);
+  }
+}
+
+void read_parallelism(const Options& options, TrainingPlan& plan) {
+  plan.replicas = options.integer("replicas", 1, kMostRanks);
+  plan.stages = options.integer("stages", 1, kMostRanks / plan.replicas);
+  plan.is_gpipe = choose(options, "schedule", "1f1b", "gpipe");
+  plan.all_reduce = options.parse("allreduce", parse_all_reduce);
+  plan.bucket_bytes = options.parse("bucket", parse_bytes);
+  if (!options.given("replicas")) refuse(options, {"allreduce", "bucket"}, "it needs the option replicas");
+  if (!options.given("stages")) refuse(options, {"schedule"}, "it needs the option stages");
+  if (!plan.is_parallel()) return;
+  refuse(options, {"order"}, "with replicas or stages, the schedule gives the order");
+  if (!options.given("gradients")) plan.gradient_mode = AccessMode::accumulate;
+  if (plan.batch < plan.replicas && !options.given("requests"))
+    options.fail("replicas",
+                 fmt::format("the batch of {} is that of all replicas together, and each needs a sample", plan.batch));
+}
+
+void read_serving(const Options& options, TrainingPlan& plan) {
+  if (!options.given("requests")) {
+    refuse(options, {"interval", "arrivals", "arrival_seed"}, "it needs the option requests");
+    return;
+  }
+  refuse(options,
+         {"steps", "samples", "optimizer", "gradients", "recompute", "order", "schedule", "allreduce", "bucket"},
+         "it is for training, and requests are for inference");
+  plan.serving = {static_cast<std::uint32_t>(options.integer("requests", 1, INT32_MAX)),
+                  options.parse("interval", parse_seconds), choose(options, "arrivals", "regular", "poisson"),
+                  static_cast<std::uint64_t>(options.integer("arrival_seed", 0, INT64_MAX))};
+  if (!options.given("batch")) plan.batch = 1;
+  if (!options.given("microbatch") || plan.microbatch > plan.batch) plan.microbatch = plan.batch;
 }
 
 }  // namespace
@@ -30,7 +73,16 @@ std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const
       {"optimizer", defaults.optimizer, "sgd, momentum or adam"},
       {"gradients", "reduce", "reduce (a private copy per worker) or accumulate (one copy)"},
       {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"},
-      {"order", defaults.order, "of submission: by microbatch, or by layer"}};
+      {"order", defaults.order, "of submission: by microbatch, or by layer"},
+      {"replicas", "1", "data-parallel copies of the network, which share out the batch"},
+      {"allreduce", "ring", "of their gradients: ring or tree"},
+      {"bucket", "25MiB", "gradients that are all-reduced together"},
+      {"stages", "1", "pipeline stages of each replica"},
+      {"schedule", "1f1b", "of the pipeline: 1f1b or gpipe"},
+      {"requests", "", "inference in place of training: this many requests, each of one batch (then 1 by default)"},
+      {"interval", "10ms", "mean time between requests"},
+      {"arrivals", "poisson", "poisson or regular"},
+      {"arrival_seed", "1", "of the Poisson arrivals"}};
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
@@ -51,12 +103,12 @@ TrainingPlan read_training_plan(const Options& options) {
   plan.precision = options.parse("precision", parse_precision);
   plan.optimizer = options.parse(
       "optimizer", [](std::string_view name) { return require_named(kOptimizers, lower_case(name), "optimizer"); });
-  plan.gradient_mode = options.parse("gradients", parse_gradient_mode);
+  plan.gradient_mode =
+      choose(options, "gradients", "reduce", "accumulate") ? AccessMode::accumulate : AccessMode::reduce;
   plan.recompute = options.parse("recompute", parse_boolean);
-  plan.is_by_layer = options.parse("order", [](std::string_view text) {
-    if (text != "microbatch" && text != "layer") throw InputError(unknown_name("order", text, {"microbatch", "layer"}));
-    return text == "layer";
-  });
+  plan.is_by_layer = choose(options, "order", "microbatch", "layer");
+  read_parallelism(options, plan);
+  read_serving(options, plan);
   return plan;
 }
 

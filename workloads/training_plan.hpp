@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/options.hpp"
-#include "core/task_graph.hpp"
+#include "workloads/all_reduce.hpp"
 
 namespace dagcast {
 
@@ -14,7 +14,15 @@ struct Optimizer {
   int states;  // values kept per parameter
 };
 
-/// How a network is trained.
+/// A stream of requests, each of one batch.
+struct Serving {
+  std::uint32_t requests;
+  double interval_s;
+  bool is_poisson;
+  std::uint64_t seed;
+};
+
+/// How a network is trained, or used for inference.
 struct TrainingPlan {
   std::uint64_t batch;
   std::uint64_t microbatch;
@@ -25,6 +33,15 @@ struct TrainingPlan {
   AccessMode gradient_mode;  // reduce or accumulate
   bool recompute;
   bool is_by_layer;  // submits each layer for all micro-batches, not each micro-batch through all layers
+  std::uint32_t replicas = 1;
+  std::uint32_t stages = 1;
+  bool is_gpipe = false;  // or else 1F1B
+  AllReduce all_reduce = AllReduce::ring;
+  Bytes bucket_bytes = 0;
+  std::optional<Serving> serving = {};
+
+  bool is_parallel() const { return replicas > 1 || stages > 1; }
+  double step_count() const { return element_count({(samples + batch - 1) / batch, epochs}); }
 };
 
 struct TrainingDefaults {

@@ -37,7 +37,7 @@ class Belady final : public PlanAwareEviction {
       std::uint32_t& cursor = cursors_[access.data];
       if (users_[cursor] != task) continue;
       while (cursor < ends_[access.data] && finished_[users_[cursor]]) ++cursor;
-      for (NodeId node = 1; node < memory_.runtime().machine().nodes().size(); ++node) changed(access.data, node);
+      for (NodeId node = 0; node < memory_.runtime().machine().nodes().size(); ++node) changed(access.data, node);
     }
   }
 

@@ -62,6 +62,7 @@ class Darts final : public Scheduler {
   }
 
   void revoke_plans(DataId data, NodeId node) override {
+    if (device_of_[node] == kNoId) return;
     plans_.revoke(data, device_of_[node]);
     sleepers_.wake_all(device_groups_);
   }

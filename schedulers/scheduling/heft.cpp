@@ -3,7 +3,8 @@
 // "Performance-effective and low-complexity task scheduling for heterogeneous computing", 2002.
 //
 // Two kinds of task skip the line, or a worker could wait for ever: one that accumulates, since the runtime picks the
-// order of those, and one that appears during the run, which goes where its transfers and kernel take least time.
+// order of those, and one that appears during the run, which goes where its transfers and kernel take least time. On a
+// cluster all do, since the plan does not see what they wait for on other nodes.
 
 #include <algorithm>
 #include <deque>
@@ -29,11 +30,14 @@ class Heft final : public Scheduler {
 
   void push(TaskId task, std::optional<WorkerId> /*releaser*/) override {
     const bool is_planned = task < tasks_.size();
-    const WorkerId worker = is_planned ? tasks_[task].worker : quickest_worker(task);
-    const bool accumulates = std::ranges::any_of(runtime_.accesses(task),
-                                                 [](Access access) { return access.mode == AccessMode::accumulate; });
-    if (is_planned) tasks_[task].state = accumulates ? State::out_of_line : State::ready;
-    if (!is_planned || accumulates) lines_[worker].urgent.push_back(task);
+    const WorkerId worker =
+        is_planned ? tasks_[task].worker
+                   : quickest_worker(runtime_, task, [&](WorkerId one) { return lines_[one].urgent.size(); });
+    const bool skips_line = runtime_.graph().annotations().is_part_of_cluster ||
+                            std::ranges::any_of(runtime_.accesses(task),
+                                                [](Access access) { return access.mode == AccessMode::accumulate; });
+    if (is_planned) tasks_[task].state = skips_line ? State::out_of_line : State::ready;
+    if (!is_planned || skips_line) lines_[worker].urgent.push_back(task);
     runtime_.prefetch(task, worker);
     runtime_.wake(worker);
   }
@@ -66,20 +70,6 @@ class Heft final : public Scheduler {
     std::deque<TaskId> planned;
     std::deque<TaskId> urgent;
   };
-
-  WorkerId quickest_worker(TaskId task) const {
-    WorkerId best = kNoId;
-    double best_s = std::numeric_limits<double>::infinity();
-    for (const WorkerId worker : runtime_.workers()) {
-      if (!runtime_.can_run(task, worker)) continue;
-      double total_s = runtime_.duration_s(task, worker, 0) * static_cast<double>(1 + lines_[worker].urgent.size());
-      for (const Access access : runtime_.accesses(task)) {
-        if (access.needs_value()) total_s += runtime_.transfer_s(access.data, runtime_.node_of(worker));
-      }
-      if (total_s < best_s) std::tie(best, best_s) = std::pair(worker, total_s);
-    }
-    return best;
-  }
 
   Runtime& runtime_;
   std::vector<Line> lines_;

@@ -36,7 +36,7 @@ class RandomScheduler final : public Scheduler {
     const Machine& machine = runtime_.machine();
     const auto weight = [&](WorkerId worker) {
       if (!contains(eligible, machine.workers()[worker].group)) return 0.0;
-      return machine.group_of(worker).kind == DeviceKind::gpu ? kGpuWeight : kCpuWeight;
+      return machine.group_of(worker).kind == DeviceKind::cpu ? kCpuWeight : kGpuWeight;
     };
     double total = 0;
     for (const WorkerId worker : runtime_.workers()) total += weight(worker);

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "schedulers/support/planned_memory.hpp"
+
 namespace dagcast {
 namespace {
 
@@ -44,12 +46,14 @@ class Timeline {
 
 class Planner {
  public:
-  explicit Planner(const Runtime& runtime)
+  Planner(const Runtime& runtime, bool counts_memory)
       : runtime_(runtime),
         graph_(runtime.graph()),
         machine_(runtime.machine()),
         timelines_(machine_.workers().size()),
-        values_(graph_.data_count()) {}
+        values_(graph_.data_count()) {
+    if (counts_memory) memory_.emplace(runtime);
+  }
 
   std::vector<PlannedTask> plan() {
     const std::vector<double> ranks = upward_ranks();
@@ -135,7 +139,14 @@ class Planner {
 
   double arrival_s(DataId data, NodeId node) const {
     const Value& value = values_[data];
-    return value.written_s + machine_.estimate_transfer_s(value.node, node, graph_.datum(data).size_bytes);
+    if (memory_ && memory_->holds(data, node)) return value.written_s;
+    const NodeId source = memory_ && !memory_->holds(data, value.node) ? kHostNode : value.node;
+    return value.written_s + machine_.estimate_transfer_s(source, node, graph_.datum(data).size_bytes);
+  }
+
+  // What leaves is written back, and has to come back later.
+  double room_s(TaskId task, NodeId node) const {
+    return memory_ ? 2 * machine_.estimate_transfer_s(node, kHostNode, memory_->overflow_bytes(task, node)) : 0;
   }
 
   PlannedTask place(TaskId task, double released_s) {
@@ -146,12 +157,13 @@ class Planner {
       for (const Access access : graph_.accesses(task)) {
         if (access.needs_value()) ready_s = std::max(ready_s, arrival_s(access.data, runtime_.node_of(worker)));
       }
-      const double duration_s = runtime_.duration_s(task, worker, 0);
+      const double duration_s = runtime_.duration_s(task, worker, 0) + room_s(task, runtime_.node_of(worker));
       const double start_s = timelines_[worker].earliest_start_s(ready_s, duration_s);
       if (start_s + duration_s < best.end_s) best = {task, worker, start_s, start_s + duration_s};
     }
     timelines_[best.worker].book(best.start_s, best.end_s);
     const NodeId node = runtime_.node_of(best.worker);
+    if (memory_) memory_->run(task, node);
     for (const Access access : graph_.accesses(task)) {
       if (access.mode != AccessMode::read) values_[access.data] = {node, best.end_s};
     }
@@ -163,10 +175,27 @@ class Planner {
   const Machine& machine_;
   std::vector<Timeline> timelines_;
   std::vector<Value> values_;
+  std::optional<PlannedMemory> memory_;
 };
 
 }  // namespace
 
-std::vector<PlannedTask> plan_heft(const Runtime& runtime) { return Planner(runtime).plan(); }
+std::vector<PlannedTask> plan_heft(const Runtime& runtime, bool counts_memory) {
+  return Planner(runtime, counts_memory).plan();
+}
+
+WorkerId quickest_worker(const Runtime& runtime, TaskId task, const std::function<std::size_t(WorkerId)>& queued) {
+  WorkerId best = kNoId;
+  double best_s = std::numeric_limits<double>::infinity();
+  for (const WorkerId worker : runtime.workers()) {
+    if (!runtime.can_run(task, worker)) continue;
+    double total_s = runtime.duration_s(task, worker, 0) * static_cast<double>(1 + queued(worker));
+    for (const Access access : runtime.accesses(task)) {
+      if (access.needs_value()) total_s += runtime.transfer_s(access.data, runtime.node_of(worker));
+    }
+    if (total_s < best_s) std::tie(best, best_s) = std::pair(worker, total_s);
+  }
+  return best;
+}
 
 }  // namespace dagcast

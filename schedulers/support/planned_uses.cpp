@@ -21,13 +21,14 @@ void PlanAwareEviction::task_committed(TaskId task, NodeId node) {
 
 void PlanAwareEviction::place(TaskId task, Placement placement) {
   const Placement old = std::exchange(placements_[task], placement);
+  const Machine& machine = memory_.runtime().machine();
   for (const Access access : memory_.runtime().accesses(task)) {
-    if (old.node != kHostNode) {
+    if (old.node != kNoId && machine.evicts(old.node)) {
       uses_[old.node].erase({access.data, old.stage, old.order, task});
       --counts_[old.node][access.data][static_cast<int>(old.stage)];
       changed(access.data, old.node);
     }
-    if (placement.node != kHostNode) {
+    if (placement.node != kNoId && machine.evicts(placement.node)) {
       uses_[placement.node].emplace(access.data, placement.stage, placement.order, task);
       ++counts_[placement.node][access.data][static_cast<int>(placement.stage)];
       changed(access.data, placement.node);

@@ -29,7 +29,7 @@ class PlanAwareEviction : public RankedEviction {
 
  private:
   struct Placement {
-    NodeId node = kHostNode;  // where nothing is evicted, so nothing is recorded
+    NodeId node = kNoId;
     Stage stage = Stage::planned;
     std::int64_t order = 0;
   };
@@ -38,7 +38,7 @@ class PlanAwareEviction : public RankedEviction {
   void place(TaskId task, Placement placement);
 
   NodeRecycler nodes_;
-  IdTable<Placement> placements_{0, Placement{kHostNode, Stage::planned, 0}};
+  IdTable<Placement> placements_{0, Placement{kNoId, Stage::planned, 0}};
   std::vector<std::pmr::set<Use>> uses_;                       // by node
   std::vector<IdTable<std::array<std::uint32_t, 2>>> counts_;  // by node, datum and stage
   std::int64_t latest_order_ = 0;

@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kHelper = "dagcast-native";
 
 void check(const Scenario& scenario, const RunRequest& request) {
+  require_one_plain_machine(scenario, request);
   if (!Child::has_helper(kHelper))
     reject("the native engine is not built: run scripts/build, without DAGCAST_STARPU=OFF");
   for (const DeviceGroup& group : scenario.machine.groups()) {

@@ -16,7 +16,7 @@ Allocator::Allocator(const Machine& machine, WorkerThreads& threads)
     : machine_(machine),
       settings_(machine.runtime()),
       threads_(threads),
-      is_ideal_(has_no_effect(settings_) || machine.nodes().size() == 1) {
+      is_ideal_(has_no_effect(settings_) || machine.nodes().size() == (machine.disk() == kNoId ? 1 : 2)) {
   nodes_.reserve(machine.nodes().size());
   while (nodes_.size() < machine.nodes().size()) nodes_.push_back({SlabPool(settings_.pooled_buffer_bytes)});
 }
@@ -28,7 +28,7 @@ std::uint32_t Allocator::shelf_with_spare(NodeId node, Bytes bytes) const {
 }
 
 bool Allocator::fits(NodeId node, Bytes bytes) const {
-  if (is_ideal_ || node == kHostNode) return true;
+  if (is_ideal_ || node == kHostNode || node == machine_.disk()) return true;
   const Node& state = nodes_[node];
   const Bytes fresh_bytes = is_pooled(bytes) ? state.pool.slab_bytes() : bytes;
   return state.reserved_bytes + fresh_bytes <= machine_.nodes()[node].capacity_bytes ||
@@ -61,7 +61,7 @@ void Allocator::free_empty_slabs(NodeId node, int kept) {
 }
 
 void Allocator::allocate(DataId data, NodeId node, Bytes bytes, WorkerId payer) {
-  if (is_ideal_) return;
+  if (is_ideal_ || node == machine_.disk()) return;
   Node& state = nodes_[node];
   if (const std::uint32_t shelf = shelf_with_spare(node, bytes); shelf != kNoId) {
     state.addresses[data] = state.shelves[shelf].spares.back();
@@ -92,9 +92,9 @@ void Allocator::reserve(NodeId node, Bytes bytes, WorkerId payer) {
 }
 
 void Allocator::release(DataId data, NodeId node, Bytes bytes, bool keeps_spare) {
-  if (is_ideal_) return;
+  if (is_ideal_ || node == machine_.disk()) return;
   Node& state = nodes_[node];
-  if (!keeps_spare) {
+  if (!keeps_spare && node != kHostNode) {
     free_buffer(node, bytes, state.addresses[data]);
     return;
   }

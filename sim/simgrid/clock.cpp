@@ -11,9 +11,12 @@ namespace dagcast {
 namespace {
 
 // Held here so that a timer's closure stays small enough for SimGrid to store without allocating.
-Clock* the_clock = nullptr;
+std::vector<Clock*> all_clocks;
 
-void start_simgrid() {
+}  // namespace
+
+void Clock::start_simgrid() {
+  if (!all_clocks.empty()) throw std::logic_error("SimGrid allows one simulation per process");
   // The model CM02 has no TCP slow start or protocol overhead, and links here have no latency for a window to bound.
   std::vector<std::string> words{"dagcast", "--log=root.thresh:error", "--cfg=network/model:CM02",
                                  "--cfg=network/crosstraffic:0", "--cfg=debug/clean-atexit:no"};
@@ -29,20 +32,16 @@ void start_simgrid() {
   std::signal(SIGINT, on_interrupt);
 }
 
-}  // namespace
-
-Clock::Clock(std::function<void()> after_event) : after_event_(std::move(after_event)) {
-  if (the_clock != nullptr) throw std::logic_error("SimGrid allows one simulation per process");
-  the_clock = this;
-  start_simgrid();
+Clock::Clock(std::function<void()> after_event) : after_event_(std::move(after_event)), index_(all_clocks.size()) {
+  all_clocks.push_back(this);
 }
 
 double Clock::read_simgrid_clock() { return simgrid::s4u::Engine::get_clock(); }
 
 void Clock::set_timer(double date_s, void (*handler)(void*, std::uint32_t), void* target,
                       std::uint32_t argument) const {
-  simgrid::kernel::timer::Timer::set(std::max(date_s, now_s_), [handler, target, argument] {
-    the_clock->handle_event([&] { handler(target, argument); });
+  simgrid::kernel::timer::Timer::set(std::max(date_s, now_s_), [handler, target, argument, index = index_] {
+    all_clocks[index]->handle_event([&] { handler(target, argument); });
   });
 }
 

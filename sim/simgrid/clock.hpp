@@ -6,13 +6,13 @@
 namespace dagcast {
 
 /// SimGrid's clock and timers. The runtime model needs no actors: it is a set of handlers that SimGrid calls, which
-/// saves a context switch per event. A process may make one Clock.
+/// saves a context switch per event. Each node of a cluster has a Clock, and all show the same time.
 class Clock {
  public:
   /// `after_event` runs after each handler, to carry out what the handler left to do at the same instant.
   explicit Clock(std::function<void()> after_event);
 
-  double now_s() const { return now_s_; }
+  double now_s() const { return now_s_; }  // NOLINT(readability-convert-member-functions-to-static)
 
   /// Calls `(target->*Handler)(argument)` at that date, or now if it has passed.
   template <auto Handler, class Target>
@@ -24,12 +24,14 @@ class Clock {
 
   /// Wraps a handler that SimGrid calls by another way than a timer.
   template <class Handler>
-  void handle_event(Handler handler) {
+  void handle_event(const Handler& handler) {
     now_s_ = read_simgrid_clock();
     handler();
     after_event_();
   }
 
+  /// Once in a process.
+  static void start_simgrid();
   /// Until no timer or transfer is left.
   static void run();
 
@@ -38,7 +40,8 @@ class Clock {
   void set_timer(double date_s, void (*handler)(void*, std::uint32_t), void* target, std::uint32_t argument) const;
 
   std::function<void()> after_event_;
-  double now_s_ = 0;
+  std::uint32_t index_;
+  static inline double now_s_ = 0;  // NOLINT(readability-identifier-naming)
 };
 
 }  // namespace dagcast

@@ -45,7 +45,10 @@ class CopyTable {
   };
 
   explicit CopyTable(const LiveGraph& graph)
-      : graph_(graph), node_count_(graph.scenario().machine.nodes().size()), totals_(node_count_) {
+      : graph_(graph),
+        machine_(graph.scenario().machine),
+        node_count_(graph.scenario().machine.nodes().size()),
+        totals_(node_count_) {
     // Room for private copies, which would otherwise double the table as soon as one appears.
     const std::size_t room = graph.data_count() + graph.data_count() / 2;
     copies_.reserve(room * node_count_);
@@ -95,12 +98,12 @@ class CopyTable {
     shift(sums.protected_bytes, before.allocated && was != Protection::none,
           target.allocated && is != Protection::none);
     if (has_new_status && records_changes_) changes_.push_back({data, node});
-    if (node != kHostNode) eviction_->changed(data, node);
+    if (machine_.evicts(node)) eviction_->changed(data, node);
     if (before.valid != target.valid) count_valid_copy(data, target.valid);
   }
 
   void touch(DataId data, NodeId node) {
-    if (node != kHostNode) eviction_->touched(data, node);
+    if (machine_.evicts(node)) eviction_->touched(data, node);
   }
 
   /// Makes this the only valid copy.
@@ -116,12 +119,13 @@ class CopyTable {
   void count_valid_copy(DataId data, bool gained) {
     const std::uint32_t count = data_[data].valid_copies += gained ? 1 : -1;
     if (count != (gained ? 2U : 1U)) return;
-    for (NodeId node = 1; node < node_count_; ++node) {
-      if (copy(data, node).valid) eviction_->changed(data, node);
+    for (NodeId node = 0; node < node_count_; ++node) {
+      if (copy(data, node).valid && machine_.evicts(node)) eviction_->changed(data, node);
     }
   }
 
   const LiveGraph& graph_;
+  const Machine& machine_;
   std::size_t node_count_;
   std::vector<Copy> copies_;
   std::vector<DatumState> data_;

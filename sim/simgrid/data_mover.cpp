@@ -5,7 +5,7 @@
 namespace dagcast {
 
 DataMover::DataMover(const LiveGraph& graph, CopyTable& copies, Memories& memories, Allocator& allocator,
-                     WorkerThreads& threads, Clock& clock, Ledger& ledger)
+                     WorkerThreads& threads, Fabric& fabric, Clock& clock, Ledger& ledger)
     : graph_(graph),
       machine_(graph.scenario().machine),
       copies_(copies),
@@ -14,8 +14,9 @@ DataMover::DataMover(const LiveGraph& graph, CopyTable& copies, Memories& memori
       threads_(threads),
       clock_(clock),
       ledger_(ledger),
-      interconnect_(machine_, clock, [this](RequestId id, double start_s) { on_arrival(id, start_s); }),
+      interconnect_(machine_, fabric, clock, [this](RequestId id, double start_s) { on_arrival(id, start_s); }),
       queues_(machine_),
+      admission_(graph),
       first_prefetch_(graph.task_count(), kNoId),
       missing_inputs_(machine_.workers().size()),
       drivers_(machine_.nodes().size()) {}
@@ -31,24 +32,48 @@ void DataMover::prefetch(TaskId task, WorkerId worker) {
                                   .purpose = Purpose::prefetch,
                                   .urgency = Urgency::prefetch,
                                   .priority = graph_.priority(task),
-                                  .worker = worker,
+                                  .client = worker,
                                   .task = task,
                                   .next_of_task = first_prefetch_[task]});
   }
 }
 
-void DataMover::fetch(TaskId task, std::span<const Access> accesses, WorkerId worker) {
-  const NodeId node = machine_.workers()[worker].node;
-  for (const Access access : accesses) {
+void DataMover::fetch(const Admission::Claim& claim, NodeId node) {
+  if (admission_.guards(node) && !admission_.admit(node, claim)) {
+    missing_inputs_[claim.client] = 1;
+  } else {
+    pin_and_request(claim, node);
+  }
+}
+
+void DataMover::pin_and_request(const Admission::Claim& claim, NodeId node) {
+  for (const Access access : claim.accesses) {
     copies_.edit(access.data, node, [](Copy& copy) { ++copy.pins; });
     if (is_satisfied(access, node)) {
       copies_.touch(access.data, node);
       continue;
     }
-    ++missing_inputs_[worker];
-    post({access, node, Purpose::fetch, Urgency::fetch, graph_.priority(task), worker});
+    ++missing_inputs_[claim.client];
+    post({access, node, Purpose::fetch, Urgency::fetch, claim.priority, claim.client});
   }
-  end_prefetches(task);
+}
+
+void DataMover::read_ahead(TaskId task) {
+  const TaskGraph& fixed = graph_.scenario().graph;
+  if (task >= fixed.task_count()) return;
+  const std::size_t end =
+      std::min<std::size_t>(fixed.task_count(), std::size_t{task} + 1 + machine_.platform().disk->read_ahead_tasks);
+  for (TaskId& next = next_to_read_ahead_ = std::max(next_to_read_ahead_, task + 1); next < end; ++next) {
+    for (const Access access : fixed.accesses(next)) {
+      if (access.needs_value() && copies_.is_only_copy(access.data, machine_.disk()) &&
+          copies_.copy(access.data, kHostNode).requests == 0)
+        post({{access.data, AccessMode::read},
+              kHostNode,
+              Purpose::read_ahead,
+              Urgency::prefetch,
+              graph_.priority(next)});
+    }
+  }
 }
 
 // A request that is queued or follows another stays in its list, and is dropped when its turn comes.
@@ -66,28 +91,28 @@ void DataMover::end_prefetches(TaskId task) {
     } else {
       request.task = kNoId;
     }
-    queues_.revisit(request.target);
+    note_room(request.target);
   }
 }
 
-bool DataMover::try_acquire(std::span<const Access> accesses, WorkerId worker) {
-  if (missing_inputs_[worker] > 0) return false;
+bool DataMover::try_acquire(std::span<const Access> accesses, Client client, NodeId node) {
+  if (missing_inputs_[client] > 0) return false;
   for (const Access access : accesses) {
     if (access.mode == AccessMode::read || copies_.datum(access.data).transfers == 0) continue;
-    if (std::ranges::find(waiting_writers_, worker) == waiting_writers_.end()) waiting_writers_.push_back(worker);
+    if (std::ranges::find(waiting_writers_, client) == waiting_writers_.end()) waiting_writers_.push_back(client);
     return false;
   }
   for (const Access access : accesses) {
     if (access.mode == AccessMode::read) continue;
-    copies_.make_owner(access.data, machine_.workers()[worker].node);
+    copies_.make_owner(access.data, node);
     ++copies_.datum(access.data).writers;
   }
-  memories_.begin_kernel(machine_.workers()[worker].node);
+  memories_.begin_kernel(node);
   return true;
 }
 
 void DataMover::resume_writers() {
-  workers_to_resume_.insert(workers_to_resume_.end(), waiting_writers_.begin(), waiting_writers_.end());
+  clients_to_resume_.insert(clients_to_resume_.end(), waiting_writers_.begin(), waiting_writers_.end());
   waiting_writers_.clear();
 }
 
@@ -98,6 +123,13 @@ void DataMover::release(std::span<const Access> accesses, NodeId node) {
   }
   memories_.end_kernel(node);
   note_room(node);
+  if (!admission_.guards(node)) return;
+  admission_.release(node, accesses);
+  while (const auto claim = admission_.next(node)) {
+    missing_inputs_[claim->client] = 0;
+    pin_and_request(*claim, node);
+    clients_to_resume_.push_back(claim->client);
+  }
 }
 
 void DataMover::discard(DataId data) {
@@ -116,7 +148,11 @@ void DataMover::note_room(NodeId node) {
 }
 
 void DataMover::write_back_in_background(DataId data) {
-  post({{data, AccessMode::read}, kHostNode, Purpose::cleaning, Urgency::background, 0});
+  post({{data, AccessMode::read},
+        machine_.disk() == kNoId ? kHostNode : machine_.disk(),
+        Purpose::cleaning,
+        Urgency::background,
+        0});
 }
 
 // Load is ignored, and the lowest node wins a tie.
@@ -220,14 +256,18 @@ void DataMover::complete(RequestId id) {
     return;
   }
   requests_.remove(id);
-  if (request.purpose == Purpose::fetch && --missing_inputs_[request.worker] == 0) {
-    workers_to_resume_.push_back(request.worker);
+  if (request.purpose == Purpose::fetch && --missing_inputs_[request.client] == 0) {
+    clients_to_resume_.push_back(request.client);
   } else if (request.purpose == Purpose::relay) {
+    if (machine_.disk() != kNoId && copies_.copy(request.access.data, kHostNode).valid) {
+      copies_.edit(request.access.data, kHostNode, [](Copy& copy) { ++copy.pins; });
+      just_relayed_.push_back(request.access.data);
+    }
     wake_followers(request.access.data, kHostNode);
   } else if (request.purpose == Purpose::eviction) {
-    const NodeId node = machine_.workers()[request.worker].node;
+    const NodeId node = request.client;
     memories_.finish_write_back(request.access.data, node);
-    continue_freeing(node);
+    node == kHostNode ? note_room(node) : continue_freeing(node);
     resume_writers();
   }
 }
@@ -245,8 +285,11 @@ void DataMover::hold(RequestId id) {
 
 bool DataMover::make_progress() {
   NodeId node = queues_.take_due_node();
-  if (node == kNoId || is_stopped_) return false;
+  if ((node == kNoId && just_relayed_.empty()) || is_stopped_) return false;
   for (; node != kNoId; node = queues_.take_due_node()) serve(node);
+  if (just_relayed_.empty()) return true;
+  for (const DataId data : std::exchange(just_relayed_, {})) memories_.unpin(data, kHostNode);
+  note_room(kHostNode);
   return true;
 }
 
@@ -275,15 +318,8 @@ void DataMover::make_pass(NodeId node) {
   const bool has_room = !memories_.is_blocked(node) && drain(queues_.incoming(node), Urgency::fetch);
   if (has_room) drain(queues_.incoming(node), Urgency::prefetch);
   if (node != kHostNode) threads_.set_device_state(node, !has_room, memories_.is_blocked(node));
-  for (const Memories::Location victim : memories_.write_backs()) {
-    post({{victim.data, AccessMode::read},
-          kHostNode,
-          Purpose::eviction,
-          Urgency::fetch,
-          0,
-          machine_.nodes()[victim.node].owner});
-  }
-  memories_.write_backs().clear();
+  if (node == machine_.disk()) drain(queues_.incoming(node), Urgency::background);
+  post_write_backs();
   if (allocator_.pending_frees(node) > 0) {
     continue_freeing(node);
     return;
@@ -291,6 +327,19 @@ void DataMover::make_pass(NodeId node) {
   for (const Urgency urgency : {Urgency::fetch, Urgency::prefetch, Urgency::background}) {
     if (!drain(queues_.outgoing(node), urgency)) break;
   }
+  post_write_backs();
+}
+
+void DataMover::post_write_backs() {
+  for (const Memories::Location victim : memories_.write_backs()) {
+    post({{victim.data, AccessMode::read},
+          victim.node == kHostNode ? machine_.disk() : kHostNode,
+          Purpose::eviction,
+          Urgency::fetch,
+          0,
+          victim.node});
+  }
+  memories_.write_backs().clear();
 }
 
 // Starts the next free that waits for the machine's transfers, or lets the node's worker go on if there is none.
@@ -298,7 +347,7 @@ void DataMover::continue_freeing(NodeId node) {
   threads_.set_device_state(node, false, memories_.is_blocked(node));
   if (allocator_.pending_frees(node) == 0) {
     queues_.revisit(node);
-    workers_to_resume_.push_back(machine_.nodes()[node].owner);
+    clients_to_resume_.push_back(machine_.nodes()[node].owner);
   } else if (!std::exchange(drivers_[node].is_freeing, true)) {
     clock_.call_at<&DataMover::finish_free>(allocator_.begin_pending_free(node), this, node);
   }
@@ -316,7 +365,7 @@ void DataMover::finish_free(NodeId node) {
 bool DataMover::allocate(const Request& request, ChannelId channel, Urgency urgency) {
   if (copies_.copy(request.access.data, request.target).allocated) return true;
   const WorkerId driver = driver_of(channel);
-  const WorkerId payer = driver != kNoId ? driver : request.worker;
+  const WorkerId payer = driver != kNoId ? driver : request.client;
   const double free_at_s = threads_.free_at_s(payer);
   const bool has_buffer = memories_.allocate(request.access.data, request.target, urgency, payer);
   pass_has_allocated_ |= payer == driver && threads_.free_at_s(payer) > free_at_s;

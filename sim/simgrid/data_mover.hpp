@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/simgrid/admission.hpp"
 #include "sim/simgrid/interconnect.hpp"
 #include "sim/simgrid/request_queues.hpp"
 
@@ -12,18 +13,27 @@ namespace dagcast {
 /// leaves its news in lists, for the engine to deliver once the current call has returned.
 class DataMover {
  public:
+  /// A worker, or an errand, whose ids follow the workers'.
+  using Client = std::uint32_t;
+
   DataMover(const LiveGraph& graph, CopyTable& copies, Memories& memories, Allocator& allocator, WorkerThreads& threads,
-            Clock& clock, Ledger& ledger);
+            Fabric& fabric, Clock& clock, Ledger& ledger);
 
   void prefetch(TaskId task, WorkerId worker);
-  /// Pins a popped task's data and asks for the missing ones. Its prefetches end here.
-  void fetch(TaskId task, std::span<const Access> accesses, WorkerId worker);
+  /// Pins the data and asks for the missing ones, once the memory admits them. The accesses must outlive the fetch.
+  void fetch(const Admission::Claim& claim, NodeId node);
+  /// For a task that has been popped.
+  void end_prefetches(TaskId task);
+  /// Starts reading from disk what the tasks submitted just after this one need.
+  void read_ahead_of(TaskId task) {
+    if (machine_.disk() != kNoId) read_ahead(task);
+  }
   /// If all the data are there and no transfer of one that the task writes is under way, invalidates the other copies
-  /// of those and returns true. Otherwise the worker is listed in `workers_to_resume()` when it is worth trying again.
-  bool try_acquire(std::span<const Access> accesses, WorkerId worker);
+  /// of those and returns true. Otherwise the client is listed in `clients_to_resume()` when it is worth trying again.
+  bool try_acquire(std::span<const Access> accesses, Client client, NodeId node);
   void release(std::span<const Access> accesses, NodeId node);
   void discard(DataId data);
-  /// Copies the datum to host RAM when its link has nothing better to do.
+  /// Copies the datum to host RAM, or on to its disk, when its link has nothing better to do.
   void write_back_in_background(DataId data);
 
   /// Starts every request that can start. Returns whether there was anything to look at.
@@ -31,7 +41,7 @@ class DataMover {
   /// Drops what has not started, once no task is left.
   void stop() { is_stopped_ = true; }
 
-  std::vector<WorkerId>& workers_to_resume() { return workers_to_resume_; }
+  std::vector<Client>& clients_to_resume() { return clients_to_resume_; }
 
   /// See RuntimeView::transfer_s.
   double estimate_transfer_s(DataId data, NodeId node) const;
@@ -43,9 +53,10 @@ class DataMover {
   enum class Purpose : std::uint8_t {
     fetch,
     prefetch,
-    relay,     // the first hop, to host RAM, between devices without a link
+    relay,     // the first hop, to host RAM, between memories without a link
     eviction,  // the write-back of a victim
     cleaning,
+    read_ahead,
   };
   enum class State : std::uint8_t { waiting, in_flight, holding, cancelled };
 
@@ -55,8 +66,8 @@ class DataMover {
     Purpose purpose;
     Urgency urgency;
     std::int32_t priority;
-    WorkerId worker = kNoId;  // for whom it is: the task's, or the owner of an eviction's memory
-    TaskId task = kNoId;      // a prefetch's, while that task is queued
+    Client client = kNoId;  // for an eviction, the victim's memory
+    TaskId task = kNoId;    // a prefetch's, while that task is queued
     State state = State::waiting;
     bool is_counted = false;  // in its copy's `requests`
     ChannelId channel = kNoId;
@@ -90,7 +101,9 @@ class DataMover {
   void uncount(Request& request);
   void complete(RequestId id);
   void hold(RequestId id);
-  void end_prefetches(TaskId task);
+  void pin_and_request(const Admission::Claim& claim, NodeId node);
+  void read_ahead(TaskId task);
+  void post_write_backs();
 
   void serve(NodeId node);
   void end_pause(NodeId node);
@@ -115,12 +128,15 @@ class DataMover {
   Ledger& ledger_;
   Interconnect interconnect_;
   RequestQueues queues_;
+  Admission admission_;
   SlotPool<Request> requests_;
   IdTable<RequestId> first_prefetch_;  // by task
-  std::vector<int> missing_inputs_;    // by worker
+  IdTable<int> missing_inputs_;        // by client
   std::vector<Driver> drivers_;        // by node
-  std::vector<WorkerId> waiting_writers_;
-  std::vector<WorkerId> workers_to_resume_;
+  std::vector<Client> waiting_writers_;
+  std::vector<Client> clients_to_resume_;
+  std::vector<DataId> just_relayed_;  // pinned in host RAM until their next hop has had its chance
+  TaskId next_to_read_ahead_ = 0;
   bool pass_has_allocated_ = false;
   bool host_is_short_ = false;
   bool is_stopped_ = false;

@@ -1,30 +1,51 @@
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <memory>
 
 #include "platforms/machine.hpp"
-#include "sim/simgrid/clock.hpp"
+#include "sim/simgrid/fabric.hpp"
 
 namespace dagcast {
 
-/// The machine's links as a SimGrid platform. Each direction between two memories carries one transfer at a time, in
-/// order. A transfer first waits out its latency, then takes a max-min fair share of its link and buses.
+/// The links within one machine. Each direction between two memories carries one transfer at a time, in order. A
+/// transfer first waits out its latency, then takes a max-min fair share of its link and buses.
 class Interconnect {
  public:
   /// Receives the token of a finished transfer, and the date at which it had the link.
   using ArrivalHandler = std::function<void(std::uint32_t token, double start_s)>;
 
-  Interconnect(const Machine& machine, Clock& clock, ArrivalHandler on_arrival);
-  ~Interconnect();
+  Interconnect(const Machine& machine, Fabric& fabric, Clock& clock, ArrivalHandler on_arrival);
 
   void send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token);
   /// Calls `then` once the transfers sent so far have ended; at once if there are none.
   void after_current_transfers(std::function<void()> then);
 
  private:
-  class Implementation;  // keeps SimGrid's heavy headers out of the rest
-  std::unique_ptr<Implementation> implementation_;
+  struct Transfer {
+    const Route* route;
+    Bytes bytes;
+    double start_s;
+    std::uint32_t token;
+    std::uint64_t serial;
+    int blockers = 0;
+  };
+
+  bool must_wait(const Transfer& later, const Transfer& earlier) const;
+  std::vector<Transfer>::iterator find(std::uint32_t token);
+  void begin(Transfer& transfer);
+  void flow(std::uint32_t token);
+  void finish(std::uint32_t token);
+  void lift_barriers();
+
+  const Machine& machine_;
+  Fabric& fabric_;
+  Clock& clock_;
+  ArrivalHandler on_arrival_;
+  std::vector<Fabric::Endpoint> endpoints_;  // by memory
+  std::vector<Transfer> pending_;            // in order of issue; a few per link at most
+  std::uint64_t sent_ = 0;
+  std::deque<std::pair<std::uint64_t, std::function<void()>>> barriers_;
 };
 
 }  // namespace dagcast

@@ -20,22 +20,25 @@ void Memories::attach(EvictionPolicy& eviction) {
   eviction_ = &eviction;
   for (DataId data = 0; data < graph_.data_count(); ++data) {
     if (graph_.is_temporary(data)) continue;
-    copies_.edit(data, kHostNode, [](Copy& copy) { copy.allocated = copy.valid = true; });
-    ledger_.record_buffer({BufferEventKind::allocated, data, kHostNode, 0}, copies_.totals(kHostNode).used_bytes);
+    const NodeId node = has_room(kHostNode, graph_.size_bytes(data)) ? kHostNode : machine_.disk();
+    copies_.edit(data, node, [](Copy& copy) { copy.allocated = copy.valid = true; });
+    copies_.touch(data, node);
+    ledger_.record_buffer({BufferEventKind::allocated, data, node, 0}, copies_.totals(node).used_bytes);
   }
-  if (settings_.updated_data_start_on_device && nodes_.size() > 1) preload_updated_data();
+  if (settings_.updated_data_start_on_device && machine_.accelerator_count() > 0) preload_updated_data();
 }
 
 // As many as fit, in the order of their first updates.
 void Memories::preload_updated_data() {
-  constexpr NodeId kFirstDevice = 1;
   for (TaskId task = 0; task < graph_.task_count(); ++task) {
+    const WorkerId bound = graph_.scenario().bound_worker(task);
+    const NodeId node = machine_.workers()[bound == kNoId ? 0 : bound].node;
     for (const Access access : graph_.accesses(task)) {
       if (access.mode != AccessMode::update || graph_.is_temporary(access.data) ||
-          copies_.copy(access.data, kFirstDevice).allocated || !has_room(kFirstDevice, graph_.size_bytes(access.data)))
+          copies_.copy(access.data, node).allocated || !has_room(node, graph_.size_bytes(access.data)))
         continue;
-      allocate(access.data, kFirstDevice, Urgency::fetch, machine_.nodes()[kFirstDevice].owner);
-      copies_.edit(access.data, kFirstDevice, [](Copy& copy) { copy.valid = true; });
+      allocate(access.data, node, Urgency::fetch, machine_.nodes()[node].owner);
+      copies_.edit(access.data, node, [](Copy& copy) { copy.valid = true; });
     }
   }
 }
@@ -57,7 +60,7 @@ bool Memories::has_room(NodeId node, Bytes bytes) const {
 
 bool Memories::allocate(DataId data, NodeId node, Urgency urgency, WorkerId payer) {
   const Bytes bytes = graph_.size_bytes(data);
-  if (!has_room(node, bytes) && (node == kHostNode || !make_room(node, bytes, urgency))) return false;
+  if (!has_room(node, bytes) && (!machine_.evicts(node) || !make_room(node, bytes, urgency))) return false;
   if (is_blocked(node)) return false;
   allocator_.allocate(data, node, bytes, payer);
   copies_.edit(data, node, [](Copy& copy) { copy.allocated = true; });
@@ -70,19 +73,19 @@ bool Memories::allocate(DataId data, NodeId node, Urgency urgency, WorkerId paye
 bool Memories::make_room(NodeId node, Bytes bytes, Urgency urgency) {
   const Bytes round_bytes = std::max<Bytes>(1, 2 * bytes);
   Bytes spare_bytes = 0;
-  while ((spare_bytes = allocator_.free_spares(node, round_bytes)) >= round_bytes) {
+  while (node != kHostNode && (spare_bytes = allocator_.free_spares(node, round_bytes)) >= round_bytes) {
     if (has_room(node, bytes)) return true;
   }
-  const bool awaits_kernel = settings_.eviction_waits_for_kernel && nodes_[node].kernels > 0 &&
+  const bool awaits_kernel = settings_.eviction_waits_for_kernel && node != kHostNode && nodes_[node].kernels > 0 &&
                              nodes_[node].kernel_ended_at_s < clock_.now_s();
-  if (!awaits_kernel && (urgency == Urgency::fetch || settings_.prefetch_evicts)) {
+  if (!awaits_kernel && (urgency == Urgency::fetch || settings_.prefetch_evicts || node == kHostNode)) {
     choose_victims({node, bytes, 0, urgency != Urgency::fetch, spare_bytes});
   }
   if (has_room(node, bytes)) return true;
 
   // StarPU can deadlock here, with enough bytes free but all of them in slabs. A task that fits must run.
   const bool is_stuck = urgency == Urgency::fetch && nodes_[node].activities == 0 && nodes_[node].write_backs == 0;
-  if (!is_stuck || copies_.totals(node).used_bytes + bytes > capacity_bytes(node)) return false;
+  if (!is_stuck || node == kHostNode || copies_.totals(node).used_bytes + bytes > capacity_bytes(node)) return false;
   allocator_.free_empty_slabs(node, 0);
   return true;
 }

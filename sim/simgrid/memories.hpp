@@ -17,7 +17,7 @@ class Memories {
 
   Memories(const LiveGraph& graph, CopyTable& copies, Allocator& allocator, const Clock& clock, Ledger& ledger);
 
-  /// Also puts the data that are not temporary in host RAM.
+  /// Also puts the data that are not temporary in host RAM, and on its disk once that is full.
   void attach(EvictionPolicy& eviction);
 
   /// False if there is no room yet. Victims that must be written back first are then in `write_backs()`.
@@ -34,7 +34,8 @@ class Memories {
 
   /// Whether the memory's worker can do nothing until its write-backs or frees end.
   bool is_blocked(NodeId node) const {
-    return (settings_.write_back_blocks_worker && nodes_[node].write_backs > 0) || allocator_.pending_frees(node) > 0;
+    return (settings_.write_back_blocks_worker && node != kHostNode && nodes_[node].write_backs > 0) ||
+           allocator_.pending_frees(node) > 0;
   }
 
   // Left for the caller to drain.

@@ -48,10 +48,12 @@ std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, cons
     lines.push_back(fmt::format("task {} is ready, and waits for the scheduler to give it to a worker",
                                 quote(graph.task_name(task))));
   }
-  if (waits_for_memory && machine.nodes()[kHostNode].capacity_bytes != kUnlimitedBytes) {
+  if (waits_for_memory && machine.disk() == kNoId && machine.nodes()[kHostNode].capacity_bytes != kUnlimitedBytes) {
     lines.push_back(fmt::format("a device's only copy of a datum can leave only for {}; there is no disk beneath it",
                                 describe_memory(machine, copies, kHostNode)));
   }
+  if (lines.empty())
+    lines.push_back("a message or an unfolded task waits for room in " + describe_memory(machine, copies, kHostNode));
   return fmt::format("the simulation is stuck, with {} of {} tasks unfinished:\n  {}", format_count(unfinished),
                      format_count(graph.task_count()), join(lines, "\n  "));
 }

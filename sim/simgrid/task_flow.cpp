@@ -32,12 +32,14 @@ void TaskFlow::date_submissions() {
     for (; gate < fixed_.vertex_count() && fixed_.gate(gate).submitted_before <= task; ++gate) {
       submissions += fixed_.gate(gate).kind == Gate::Kind::demote ? 0 : 1;
     }
-    const double busy_s = ++submissions * settings_.submit_overhead_s + roots * settings_.release_overhead_s;
+    // A collective is one call, however many steps it has, and a message is posted with the task that needs it.
+    const double own = graph_.is_communication(task) ? 0 : 1;
+    const double busy_s = (submissions += own) * settings_.submit_overhead_s + roots * settings_.release_overhead_s;
     paused_s = std::max(paused_s, fixed_.earliest_submission_s(task) - busy_s);
     submitted_at_s_.push_back(busy_s + paused_s);
-    roots += unfinished_predecessors_[task] == 0 ? 1 : 0;
+    roots += unfinished_predecessors_[task] == 0 ? own : 0;
     for (const Access access : fixed_.accesses(task)) {
-      submissions += --later_uses[access.data] == 0 && graph_.is_temporary(access.data) ? 1 : 0;
+      submissions += --later_uses[access.data] == 0 && graph_.is_temporary(access.data) ? own : 0;
     }
   }
 }
@@ -124,7 +126,10 @@ void TaskFlow::take_locks(TaskId task, DataId from) {
     }
     from = next + 1;
   }
-  ready_.push_back(task);
+  for (Interceptor* interceptor : interceptors_) {
+    if (interceptor->takes(task)) return;
+  }
+  hand_over(task);
 }
 
 void TaskFlow::pass_lock_on(DataId data) {
@@ -138,6 +143,7 @@ void TaskFlow::pass_lock_on(DataId data) {
 
 void TaskFlow::open_gate(VertexId vertex) {
   const Gate& gate = fixed_.gate(vertex);
+  const Machine& machine = graph_.scenario().machine;
   if (gate.kind == Gate::Kind::join || gate.kind == Gate::Kind::merge) {
     housekeeping_.gates_s += settings_.release_overhead_s;
   }
@@ -145,12 +151,12 @@ void TaskFlow::open_gate(VertexId vertex) {
     start_merge(vertex);
     return;
   }
-  if (gate.kind == Gate::Kind::write_back && !graph_.is_temporary(gate.data)) {
+  if (gate.kind == Gate::Kind::write_back && (machine.disk() != kNoId || !graph_.is_temporary(gate.data))) {
     mover_.write_back_in_background(gate.data);
     housekeeping_.gates_s += request_overhead_s();
   }
-  for (NodeId node = 1; gate.kind == Gate::Kind::demote && node < copies_.node_count(); ++node) {
-    if (copies_.copy(gate.data, node).allocated) eviction_->wont_use(gate.data, node);
+  for (NodeId node = 0; gate.kind == Gate::Kind::demote && node < copies_.node_count(); ++node) {
+    if (machine.evicts(node) && copies_.copy(gate.data, node).allocated) eviction_->wont_use(gate.data, node);
   }
   opened_gates_.push_back(vertex);
 }
@@ -197,9 +203,9 @@ void TaskFlow::start_merge(VertexId gate) {
       merge_steps_[producer - fixed_.task_count()].next = task;
       ++step.unfinished_inputs;
     }
-    merge_steps_.push_back(step);
+    merge_steps_[task - fixed_.task_count()] = step;
     producers[left] = task;
-    if (step.unfinished_inputs == 0) ready_.push_back(task);
+    if (step.unfinished_inputs == 0) hand_over(task);
   };
   for (std::size_t stride = 1; stride < parts.size(); stride *= 2) {
     for (std::size_t left = 0; left + stride < parts.size(); left += 2 * stride) {
@@ -222,6 +228,12 @@ void TaskFlow::end_use(DataId data) {
 
 void TaskFlow::finish(TaskId task) {
   ++finished_;
+  for (Interceptor* interceptor : interceptors_) interceptor->finished(task);
+  if (graph_.parent(task) == kNoId) release_after(task);
+  if (unfinished_tasks() == 0) mover_.stop();
+}
+
+void TaskFlow::release_after(TaskId task) {
   for (const Access access : graph_.accesses(task)) {
     if (access.mode == AccessMode::accumulate) pass_lock_on(access.data);
     end_use(access.data);
@@ -235,7 +247,7 @@ void TaskFlow::finish(TaskId task) {
   if (step.next == kNoId) {
     release_successors(step.gate);
   } else if (--merge_steps_[step.next - fixed_.task_count()].unfinished_inputs == 0) {
-    ready_.push_back(step.next);
+    hand_over(step.next);
   }
 }
 

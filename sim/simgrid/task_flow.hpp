@@ -19,12 +19,31 @@ class TaskFlow {
     double gates_s = 0;
   };
 
+  /// Sees each of the graph's tasks as it becomes ready, and every task as it ends.
+  class Interceptor {
+   public:
+    virtual ~Interceptor() = default;
+    /// Whether it will see to the task itself. It must not finish it before it returns.
+    virtual bool takes(TaskId task) = 0;
+    virtual void finished(TaskId /*task*/) {}
+  };
+
   TaskFlow(LiveGraph& graph, CopyTable& copies, DataMover& mover, Clock& clock);
 
+  void add_interceptor(Interceptor& interceptor) { interceptors_.push_back(&interceptor); }
   void start(EvictionPolicy& eviction);
   /// The task's accesses on this worker: each reduction becomes a write or an update of the worker's private copy.
   /// They are in the order of the data, which is the order of fetching.
   void bind_accesses(TaskId task, WorkerId worker, std::vector<Access>& bound);
+  /// To the workers.
+  void hand_over(TaskId task) {
+    ready_.push_back(task);
+    ++tasks_in_hand_;
+  }
+  void finish_on_worker(TaskId task) {
+    --tasks_in_hand_;
+    finish(task);
+  }
   void finish(TaskId task);
 
   /// Left for the caller to drain.
@@ -32,6 +51,8 @@ class TaskFlow {
   /// Since the last call.
   Housekeeping take_housekeeping() { return std::exchange(housekeeping_, {}); }
   std::size_t unfinished_tasks() const { return graph_.task_count() - finished_; }
+  /// Handed over, and not finished.
+  std::size_t tasks_in_hand() const { return tasks_in_hand_; }
   double submitted_at_s(TaskId task) const { return submitted_at_s_[task]; }
 
  private:
@@ -49,7 +70,7 @@ class TaskFlow {
     std::priority_queue<Waiter> waiters;
   };
   struct MergeStep {
-    VertexId gate;
+    VertexId gate = kNoId;
     TaskId next = kNoId;  // kNoId for the last
     int unfinished_inputs = 0;
   };
@@ -65,6 +86,7 @@ class TaskFlow {
   void pass_lock_on(DataId data);
   void open_gate(VertexId vertex);
   void start_merge(VertexId gate);
+  void release_after(TaskId task);
   void end_use(DataId data);
 
   LiveGraph& graph_;
@@ -85,7 +107,9 @@ class TaskFlow {
   IdTable<std::uint32_t> remaining_uses_;
   std::unordered_map<DataId, Lock> locks_;
   std::unordered_map<DataId, std::vector<std::pair<WorkerId, DataId>>> private_copies_;
-  std::vector<MergeStep> merge_steps_;
+  IdTable<MergeStep> merge_steps_{0, MergeStep{kNoId, kNoId, 0}};  // by added task
+  std::vector<Interceptor*> interceptors_;
+  std::size_t tasks_in_hand_ = 0;
   std::vector<VertexId> opened_gates_;
   std::vector<TaskId> ready_;
   std::size_t finished_ = 0;

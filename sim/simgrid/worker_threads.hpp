@@ -17,12 +17,16 @@ class WorkerThreads {
   WorkerThreads(const Machine& machine, const Clock& clock, Ledger& ledger)
       : machine_(machine), clock_(clock), ledger_(ledger), threads_(machine.workers().size()) {}
 
-  double free_at_s(WorkerId worker) const { return std::max(threads_[worker].free_at_s, clock_.now_s()); }
+  // An id past the workers' stands for a thread of the runtime's own, as for a disk, which is never busy.
+  double free_at_s(WorkerId worker) const {
+    return worker < threads_.size() ? std::max(threads_[worker].free_at_s, clock_.now_s()) : clock_.now_s();
+  }
 
   /// Returns the date at which the thread is done.
   double spend(WorkerId worker, double overhead_s) { return stay_busy_until(worker, free_at_s(worker) + overhead_s); }
 
   double stay_busy_until(WorkerId worker, double date_s) {
+    if (worker >= threads_.size()) return clock_.now_s();
     account_until(worker, clock_.now_s());
     Thread& thread = threads_[worker];
     thread.free_at_s = std::max(thread.free_at_s, date_s);
@@ -47,7 +51,7 @@ class WorkerThreads {
 
   // `lacks_room`: a fetch into the memory finds none. `is_blocked`: its worker can do nothing while room is being made.
   void set_device_state(NodeId node, bool lacks_room, bool is_blocked) {
-    set_memory_state(machine_.nodes()[node].owner, lacks_room, is_blocked);
+    if (machine_.nodes()[node].owner != kNoId) set_memory_state(machine_.nodes()[node].owner, lacks_room, is_blocked);
   }
   void set_host_state(bool lacks_room) {
     for (WorkerId worker = 0; worker < threads_.size(); ++worker) {

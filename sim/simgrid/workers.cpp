@@ -31,13 +31,14 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
       settings_(machine_.runtime()),
       task_overhead_s_(task_overhead_s(machine_, scheduler_name)),
       crowding_(machine_),
+      buses_(parts.graph, parts.fabric, parts.clock, [this](WorkerId worker) { on_flows_end(worker); }),
       pipelines_(machine_.workers().size()),
       pushed_at_s_(parts.graph.task_count(), kNotPushed) {
   for (WorkerId worker = 0; worker < pipelines_.size(); ++worker) {
-    const bool is_gpu = machine_.group_of(worker).kind == DeviceKind::gpu;
+    const bool is_accelerator = worker < machine_.accelerator_count();
     Pipeline& pipeline = pipelines_[worker];
-    pipeline.slots.resize(is_gpu ? settings_.pipeline_depth : 1);
-    pipeline.launch_overhead_s = is_gpu ? settings_.launch_overhead_s : 0;
+    pipeline.slots.resize(is_accelerator ? settings_.pipeline_depth : 1);
+    pipeline.launch_overhead_s = is_accelerator ? settings_.launch_overhead_s : 0;
     // A worker polls host RAM, and its own memory if it has one.
     pipeline.poll_s = settings_.poll_overhead_s * (machine_.workers()[worker].node == kHostNode ? 1 : 2);
   }
@@ -61,7 +62,13 @@ void Workers::push_ready_tasks(std::optional<WorkerId> releaser) {
                              : parts_.clock.now_s() + settings_.release_overhead_s;
     pushed_at_s_[task] = pushing_at_s_;
     parts_.ledger.record_ready(pushing_at_s_);
-    scheduler_->push(task, releaser);
+    if (const WorkerId worker = parts_.graph.scenario().bound_worker(task); worker != kNoId) {
+      pipelines_[worker].bound.emplace(parts_.graph.priority(task), ~task);
+      prefetch(task, worker);
+      wake(worker);
+    } else {
+      scheduler_->push(task, releaser);
+    }
   }
   parts_.flow.ready_tasks().clear();
   pushing_at_s_ = kNotPushed;
@@ -72,6 +79,12 @@ void Workers::push_ready_tasks(std::optional<WorkerId> releaser) {
   for (const Wake delayed : delayed_wakes_) schedule_pop(delayed.worker, delayed.date_s);
   delayed_wakes_.clear();
   if (goes_last) wake(*releaser);
+}
+
+void Workers::prefetch(TaskId task, WorkerId worker) {
+  if (machine_.nodes().size() == 1) return;
+  eviction_->task_committed(task, machine_.workers()[worker].node);
+  parts_.mover.prefetch(task, worker);
 }
 
 void Workers::wake(WorkerId worker) {
@@ -116,6 +129,25 @@ void Workers::pop_batch(WorkerId first) {
   for (WorkerId worker = first; worker != kNoId;) pop(std::exchange(worker, pipelines_[worker].next_in_batch));
 }
 
+bool Workers::take_task(WorkerId worker, Slot& slot) {
+  auto& bound = pipelines_[worker].bound;
+  slot.is_bound = !bound.empty();
+  if (slot.is_bound) {
+    slot.task = ~bound.top().second;
+    slot.implementation = 0;
+    bound.pop();
+    return true;
+  }
+  const std::optional<Assignment> assignment = scheduler_->pop(worker);
+  if (!assignment) return false;
+  const bool is_its_own =
+      is_with_scheduler(assignment->task) && parts_.graph.scenario().bound_worker(assignment->task) == kNoId;
+  check_assignment(parts_.graph, *assignment, worker, is_its_own, true);
+  slot.task = assignment->task;
+  slot.implementation = assignment->implementation;
+  return true;
+}
+
 void Workers::pop(WorkerId worker) {
   Pipeline& pipeline = pipelines_[worker];
   const double now_s = parts_.clock.now_s();
@@ -128,17 +160,15 @@ void Workers::pop(WorkerId worker) {
     schedule_pop_at(worker, parts_.threads.free_at_s(worker));
     return;
   }
-  const std::optional<Assignment> assignment = scheduler_->pop(worker);
-  pipeline.is_idle = !assignment && pipeline.launched == 0;
-  if (!assignment) {
+  Slot& slot = pipeline.slots[pipeline.index(pipeline.launched)];
+  const bool has_task = take_task(worker, slot);
+  pipeline.is_idle = !has_task && pipeline.launched == 0;
+  if (!has_task) {
     // A wake-up that came while it polled makes it poll again.
     if (pipeline.last_wake_s > pipeline.first_wake_s) schedule_pop(worker, pipeline.last_wake_s);
     return;
   }
-  check_assignment(parts_.graph, *assignment, worker, is_with_scheduler(assignment->task));
 
-  Slot& slot = pipeline.slots[pipeline.index(pipeline.launched)];
-  slot.task = assignment->task;
   pipeline.is_fetching = true;
   parts_.flow.bind_accesses(slot.task, worker, slot.accesses);
   parts_.threads.account_until(worker, now_s - pipeline.poll_s);
@@ -148,7 +178,9 @@ void Workers::pop(WorkerId worker) {
                                  std::max(now_s, std::exchange(pushed_at_s_[slot.task], kNotPushed)) + overhead_s);
   parts_.threads.set_waiting_for_data(worker, true);
   eviction_->task_committed(slot.task, machine_.workers()[worker].node);
-  parts_.mover.fetch(slot.task, slot.accesses, worker);
+  parts_.mover.fetch({slot.accesses, parts_.graph.priority(slot.task), worker}, machine_.workers()[worker].node);
+  parts_.mover.end_prefetches(slot.task);
+  parts_.mover.read_ahead_of(slot.task);
   try_launch(worker);
 }
 
@@ -156,18 +188,22 @@ void Workers::try_launch(WorkerId worker) {
   Pipeline& pipeline = pipelines_[worker];
   if (!pipeline.is_fetching || is_blocked(worker)) return;
   const Slot& slot = pipeline.slots[pipeline.index(pipeline.launched)];
-  if (!parts_.mover.try_acquire(slot.accesses, worker)) return;
+  if (!parts_.mover.try_acquire(slot.accesses, worker, machine_.workers()[worker].node)) return;
   pipeline.is_fetching = false;
   parts_.threads.set_waiting_for_data(worker, false);
-  if (pipeline.launched++ == 0) scheduler_->started(slot.task, worker);
+  if (pipeline.launched++ == 0 && !slot.is_bound) scheduler_->started(slot.task, worker);
 
   const double start_s = std::max(parts_.threads.spend(worker, pipeline.launch_overhead_s), pipeline.device_free_at_s);
-  const double duration_s = parts_.graph.sampled_duration_s(slot.task, worker, parts_.noise);
+  const double duration_s = parts_.graph.sampled_duration_s(slot.task, worker, parts_.noise, slot.implementation);
   pipeline.device_free_at_s = start_s + duration_s;
-  crowding_.begin(worker, start_s, duration_s, parts_.graph.cost(slot.task, worker).slowdown);
+  crowding_.begin(worker, start_s, duration_s, parts_.graph.cost(slot.task, worker, slot.implementation).slowdown);
   parts_.ledger.record_execution(slot.task, parts_.graph.operation(slot.task), worker, start_s,
-                                 pipeline.device_free_at_s, slot.accesses);
-  parts_.clock.call_at<&Workers::on_kernel_end>(pipeline.device_free_at_s, this, worker);
+                                 pipeline.device_free_at_s, slot.accesses, slot.implementation);
+  if (buses_.run(worker, slot.task, slot.accesses, start_s, duration_s)) {
+    parts_.ledger.leave_open(worker);
+  } else {
+    parts_.clock.call_at<&Workers::on_kernel_end>(pipeline.device_free_at_s, this, worker);
+  }
   schedule_pop(worker, 0);
 }
 
@@ -179,6 +215,13 @@ void Workers::on_kernel_end(WorkerId worker) {
   }
   crowding_.end(worker, parts_.clock.now_s());
   notice_end(worker);
+}
+
+void Workers::on_flows_end(WorkerId worker) {
+  double& end_s = pipelines_[worker].device_free_at_s;
+  const double delay_s = std::max(0.0, parts_.clock.now_s() - end_s);
+  parts_.ledger.prolong_execution(worker, delay_s);
+  parts_.clock.call_at<&Workers::on_kernel_end>(end_s += delay_s, this, worker);
 }
 
 void Workers::notice_end(WorkerId worker) {
@@ -199,11 +242,11 @@ void Workers::complete_ended(WorkerId worker) {
     --pipeline.launched;
     parts_.mover.release(slot.accesses, machine_.workers()[worker].node);
     eviction_->task_finished(slot.task);
-    scheduler_->finished(slot.task, worker);
-    parts_.flow.finish(slot.task);
-    if (parts_.flow.unfinished_tasks() == 0) parts_.mover.stop();
+    if (!slot.is_bound) scheduler_->finished(slot.task, worker);
+    parts_.flow.finish_on_worker(slot.task);
     push_ready_tasks(worker);
-    if (pipeline.launched > 0) scheduler_->started(pipeline.slots[pipeline.oldest].task, worker);
+    const Slot& next = pipeline.slots[pipeline.oldest];
+    if (pipeline.launched > 0 && !next.is_bound) scheduler_->started(next.task, worker);
   }
 }
 

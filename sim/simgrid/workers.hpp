@@ -6,6 +6,7 @@
 
 #include "schedulers/scheduler.hpp"
 #include "sim/crowding.hpp"
+#include "sim/simgrid/memory_buses.hpp"
 #include "sim/simgrid/task_flow.hpp"
 
 namespace dagcast {
@@ -17,6 +18,7 @@ class Workers {
   struct Parts {
     const LiveGraph& graph;
     const Noise& noise;
+    Fabric& fabric;
     Clock& clock;
     WorkerThreads& threads;
     const Memories& memories;
@@ -29,8 +31,9 @@ class Workers {
 
   void attach(Scheduler& scheduler, EvictionPolicy& eviction);
 
-  /// Hands the flow's ready tasks to the scheduler.
+  /// Hands the flow's ready tasks to the scheduler, or those with a rank straight to their workers.
   void push_ready_tasks(std::optional<WorkerId> releaser);
+  void prefetch(TaskId task, WorkerId worker);
   /// See Runtime::wake.
   void wake(WorkerId worker);
   /// The worker's data may have arrived, or its memory may have stopped blocking it.
@@ -46,10 +49,13 @@ class Workers {
 
   struct Slot {
     TaskId task = kNoId;
+    Implementation implementation = 0;
+    bool is_bound = false;
     std::vector<Access> accesses;
   };
   struct Pipeline {
-    std::vector<Slot> slots;  // a ring
+    std::vector<Slot> slots;                                     // a ring
+    std::priority_queue<std::pair<std::int32_t, TaskId>> bound;  // by priority, then by the complement of the id
     std::uint32_t oldest = 0;
     std::uint32_t launched = 0;
     std::uint32_t ended = 0;  // launched, over, but not yet completed by the thread
@@ -82,9 +88,11 @@ class Workers {
   void schedule_pop(WorkerId worker, double earliest_s);
   void schedule_pop_at(WorkerId worker, double date_s);
   void pop_batch(WorkerId first);
+  bool take_task(WorkerId worker, Slot& slot);
   void pop(WorkerId worker);
   void try_launch(WorkerId worker);
   void on_kernel_end(WorkerId worker);
+  void on_flows_end(WorkerId worker);
   void notice_end(WorkerId worker);
   void complete_ended(WorkerId worker);
 
@@ -95,6 +103,7 @@ class Workers {
   Scheduler* scheduler_ = nullptr;
   EvictionPolicy* eviction_ = nullptr;
   Crowding crowding_;
+  MemoryBuses buses_;
   std::vector<Pipeline> pipelines_;
   IdTable<double> pushed_at_s_;
   std::array<Batch, 4> open_batches_;

@@ -21,6 +21,10 @@ std::string mebibytes(Bytes bytes) {
 
 void check_devices(const Machine& machine) {
   for (const DeviceGroup& group : machine.groups()) {
+    if (group.count > 0 && group.kind != DeviceKind::cpu && group.kind != DeviceKind::gpu)
+      reject("devices.{}.kind: StarPU is set up for CPUs and GPUs only", group.name);
+    if (group.count > 0 && group.shares_bandwidth)
+      reject("devices.{0}: StarPU's kernels do not contend; add --set devices.{0}.shares_bandwidth=false", group.name);
     if (group.count == 0 || group.memory_bytes.has_value() == (group.kind == DeviceKind::gpu)) continue;
     reject("devices.{}.memory: in StarPU a GPU has its own memory and a CPU has none", group.name);
   }
@@ -77,7 +81,7 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
   setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(std::min(settings.pipeline_depth, kDeepestPipeline));
   wanted.erase("starpu_may_override");
   // Our own schedulers heed these on any engine.
-  for (const char* key : {"queue_length", "requests_count_as_loading", "schedulers_hear_of_evictions"})
+  for (const char* key : {"queue_length", "unfold_below", "requests_count_as_loading", "schedulers_hear_of_evictions"})
     wanted.erase(key);
   wanted.erase("pipeline_depth");
   wanted.erase("estimates_assume_contention");  // the bandwidth matrix carries it
@@ -90,7 +94,7 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
     kept.push_back(fmt::format("{}={}", key, fixed));
   }
   if (!kept.empty())
-    setup.warnings.push_back("StarPU cannot take some of the runtime settings, and has its own: " + join(kept));
+    setup.warnings.push_back("StarPU cannot switch these runtime settings, and keeps its own: " + join(kept));
 }
 
 // StarPU reads a link's name backwards from its end, up to 8 characters.

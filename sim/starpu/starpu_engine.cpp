@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kHelper = "dagcast-starpu";
 
 void check(const Scenario& scenario, const RunRequest& request) {
+  require_one_plain_machine(scenario, request);
   if (!Child::has_helper(kHelper)) {
     reject("the starpu engine is not built: run scripts/build, without DAGCAST_STARPU=OFF");
   }

@@ -82,8 +82,10 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     const Platform platform = load_platform(std::string(preset.name));
     EXPECT_EQ(platform.name, preset.name);
     EXPECT_FALSE(platform.sources.empty());
-    for (const DeviceGroup& group : platform.groups)
-      EXPECT_TRUE(group.idle_power_w && group.busy_power_w && group.power_is_estimate);
+    for (const DeviceGroup& group : platform.groups) {
+      EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
+      EXPECT_EQ(group.power_is_estimate, preset.name != "v100" && preset.name != "taurus");
+    }
     std::ostringstream text;
     write_platform(text, platform);
     const RunRequest request{.scheduler = "dmdas", .noise = "measured"};

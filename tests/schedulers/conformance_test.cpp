@@ -25,7 +25,7 @@ std::string verdict_on(
            Ledger ledger(scenario, &trace);
            run_on_simgrid(scenario, request, choose_policies(request, scenario.machine), ledger);
            RunResult result = ledger.result();
-           const LowerBounds bounds = lower_bounds(scenario, Noise("none", 0));
+           const LowerBounds bounds = lower_bounds(scenario, Noise("none", 0), ledger.fates());
            result.lower_bound_s = std::max(bounds.critical_path_s, bounds.work_s);
            tamper(trace);
            const std::string violations = check_schedule(facts, trace, result) + check_data(facts, trace, result);
@@ -36,7 +36,8 @@ std::string verdict_on(
 
 std::vector<std::string> scheduler_variants() {
   std::vector<std::string> names = names_of(schedulers());
-  names.insert(names.end(), {"eager:prefetch=3", "dmdas:gamma=1000", "darts:prefetch=6"});
+  names.insert(names.end(),
+               {"eager:prefetch=3", "dmdas:gamma=1000", "darts:prefetch=6", "metis:steal=true", "hfp:steal=false"});
   return names;
 }
 
@@ -50,6 +51,19 @@ TEST_P(Conformance, RandomGraphsRunCorrectlyWithEveryEviction) {
       SCOPED_TRACE(fmt::format("case {} with {}", seed, eviction.name));
       EXPECT_NO_THROW(EXPECT_EQ(
           verdict_on(facts, scenario, {.scheduler = GetParam(), .eviction = eviction.name, .seed = seed}), "conforms"));
+    }
+  }
+}
+
+TEST_P(Conformance, ClustersDisksAndIrregularGraphsRunCorrectly) {
+  for (int variant = 1; variant < RandomCase::kVariants; ++variant) {
+    for (std::uint64_t seed = 1; seed <= case_count() / 2; ++seed) {
+      const RandomCase facts(seed, static_cast<RandomCase::Variant>(variant));
+      const Scenario scenario(platform_of(facts.platform_text()), graph_of(facts.graph_text()));
+      const std::string& eviction = eviction_policies()[seed % eviction_policies().size()].name;
+      SCOPED_TRACE(fmt::format("variant {}, case {} with {}", variant, seed, eviction));
+      EXPECT_NO_THROW(EXPECT_EQ(
+          verdict_on(facts, scenario, {.scheduler = GetParam(), .eviction = eviction, .seed = seed}), "conforms"));
     }
   }
 }

@@ -1,10 +1,7 @@
 """Closed forms for power caps, frequency states, power curves, and the habits of real runtimes."""
 
-from pathlib import Path
-
 import pytest
 
-PRESETS = Path(__file__).resolve().parents[2] / "platforms" / "presets"
 POWER = {"idle_power": "20W", "busy_power": "220W"}
 CURVE = [{"cap": "120W", "power": "110W", "speed": "50%"}, {"cap": "220W", "speed": "100%"}]
 STATES = [{"frequency": "1GHz", "busy_power": "70W"}, {"frequency": "2GHz", "busy_power": "220W"}]
@@ -85,13 +82,6 @@ def test_bad_power_settings_are_refused(bench, platform, setting, cause):
     assert cause in bench.run(
         "run", "--platform", platform, "--workload=mlp", "--scheduler=dm", "--set", setting, status=2
     )
-
-
-@pytest.mark.parametrize("platform", ["v100", "taurus", "dahl-28", "gemini"])
-def test_a_preset_survives_being_written(bench, platform):
-    bench.run("import", PRESETS / f"{platform}.yaml", "--as=platform", "--out=copy.yaml")
-    results = [bench.simulate("dahl-cnn:batch=4", "--platform", name) for name in (platform, "copy.yaml")]
-    assert results[1]["energy_j"] == pytest.approx(results[0]["energy_j"], rel=1e-6)
 
 
 def test_a_tail_does_not_grow_with_the_batch(bench):

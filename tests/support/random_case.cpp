@@ -30,9 +30,56 @@ std::string random_runtime(RandomStream& random) {
   return text;
 }
 
+void vary(RandomCase& facts, RandomStream& random) {
+  using enum RandomCase::Variant;
+  if (facts.variant == disk)
+    facts.host_bytes = (kMostAccesses * kLargestDatumMb + random.below(2) * random.below(12)) * kMegabyte;
+  if (facts.variant == shared_bandwidth) facts.cpus += 2;
+  if (facts.variant == cluster) facts.hosts = 2 + random.below(3);
+  for (RandomCase::Datum& datum : facts.data) {
+    if (facts.variant == cluster && random.below(3) > 0)
+      datum.more_fields = random.below(2) == 0 ? fmt::format(", owner: {}", random.below(5))
+                                               : fmt::format(", tile: [{}, {}]", random.below(4), random.below(4));
+  }
+  for (RandomCase::Task& task : facts.tasks) {
+    const bool reduces = std::ranges::count(task.accesses, AccessMode::reduce, &Access::mode) > 0;
+    const bool is_chosen = random.below(3) == 0;
+    if ((facts.variant == cluster || facts.variant == fpgas_with_choices) && is_chosen &&
+        (facts.gpus == 0 || task.time_s[1]))
+      task.rank = random.below(12);
+    if (facts.variant == shared_bandwidth) task.more_fields = fmt::format(", bytes: {}MB", random.below(20));
+    if (facts.variant == pruning && !reduces)
+      task.more_fields = fmt::format(", score: {}, bound: {}", random.below(10), random.below(12));
+    if (facts.variant == unfolding && !reduces && !task.accesses.empty()) {
+      std::ranges::stable_sort(task.accesses, {}, &Access::mode);
+      task.more_fields = task.accesses[0].mode == AccessMode::read ? ", unfolds: reading" : ", unfolds: writing";
+    }
+  }
+}
+
+std::string platform_additions(const RandomCase& facts) {
+  if (facts.variant == RandomCase::Variant::disk)
+    return fmt::format("memory: {}B\ndisk: {{bandwidth: {}B/s, latency: 20us, read_ahead: {}}}\n", facts.host_bytes,
+                       RandomCase::kDiskBytesPerS, facts.data.size() % 8);
+  if (facts.hosts == 1) return "";
+  return fmt::format(
+      "cluster: {{nodes: {}, network: {{bandwidth: {}B/s, latency: 5us, idle_power: 0W, busy_power: 0W{}}}}}\n",
+      facts.hosts, RandomCase::kNetworkBytesPerS,
+      facts.has_peer_links ? ", topology: fat-tree, down: [2, 2], up: [1, 1]" : "");
+}
+
+constexpr const char* kUnfoldings = R"(unfoldings:
+  reading:
+    parts: {a: {of: 0, size: 1MB}, b: {of: 0, size: 2MB}}
+    tasks: [{read: a, time: &short {cpu: 200us, gpu: 100us}}, {read: [a, b], time: *short}]
+  writing:
+    parts: {a: {of: 0, size: 1MB}, b: {of: 0, size: 2MB}}
+    tasks: [{write: a, time: *short}, {read: a, update: b, time: *short}, {update: a, time: *short}]
+)";
+
 }  // namespace
 
-RandomCase::RandomCase(std::uint64_t seed) {
+RandomCase::RandomCase(std::uint64_t seed, Variant kind) : variant(kind) {
   RandomStream random(seed);
   gpus = random.below(4);
   cpus = gpus == 0 ? 1 + random.below(3) : random.below(3);
@@ -64,15 +111,16 @@ RandomCase::RandomCase(std::uint64_t seed) {
     if (id > 0 && random.below(8) == 0) task.after.push_back(random.below(id));
     if (random.below(8) == 0) task.wont_use.push_back(random.below(data.size()));
   }
+  vary(*this, random);
 }
 
 std::string RandomCase::platform_text() const {
   return fmt::format(R"(base_power: {}W
 buses: {{pci: {{bandwidth: 9GB/s}}}}
 devices:
-  cpu: {{kind: cpu, count: {}, sockets: 2, idle_power: {}W, busy_power: {}W}}
+  cpu: {{kind: cpu, count: {}, sockets: 2, idle_power: {}W, busy_power: {}W{}}}
   gpu:
-    kind: gpu
+    kind: {}
     count: {}
     memory: {}B
     link: {{bandwidth: 6GB/s, latency: 10us, via: [pci]}}
@@ -80,25 +128,33 @@ devices:
     idle_power: {}W
     busy_power: {}W
 {})",
-                     kBasePowerW, cpus, kIdlePowerW[0], kBusyPowerW[0], gpus, gpu_bytes,
+                     kBasePowerW, cpus, kIdlePowerW[0], kBusyPowerW[0],
+                     variant == Variant::shared_bandwidth
+                         ? ", memory_bandwidth: 10GB/s, shares_bandwidth: true, socket_link_bandwidth: 2GB/s"
+                         : "",
+                     variant == Variant::fpgas_with_choices ? "fpga" : "gpu", gpus, gpu_bytes,
                      has_peer_links ? "peer_link: {bandwidth: 20GB/s, latency: 5us}" : "", kIdlePowerW[1],
-                     kBusyPowerW[1], runtime);
+                     kBusyPowerW[1], runtime + platform_additions(*this));
 }
 
 std::string RandomCase::graph_text() const {
   constexpr std::array kModeKeys{"read", "write", "update", "accumulate", "reduce"};
-  std::string text = "data:\n";
+  std::string text = std::string(variant == Variant::unfolding ? kUnfoldings : "") + "data:\n";
   for (DataId id = 0; id < data.size(); ++id) {
-    text += fmt::format("  d{}: {{size: {}B, temporary: {}, merge_time: {{cpu: 300us, gpu: 50us}}}}\n", id,
-                        data[id].bytes, data[id].temporary);
+    text += fmt::format("  d{}: {{size: {}B, temporary: {}, merge_time: {{cpu: 300us, gpu: 50us}}{}}}\n", id,
+                        data[id].bytes, data[id].temporary, data[id].more_fields);
   }
   text += "tasks:\n";
   for (TaskId id = 0; id < tasks.size(); ++id) {
     const Task& task = tasks[id];
     text += fmt::format("  - {{name: t{}, priority: {}, time: {{", id, task.priority);
     if (task.time_s[0]) text += fmt::format("cpu: {}s,", *task.time_s[0]);
-    if (task.time_s[1]) text += fmt::format("gpu: {}s,", *task.time_s[1]);
-    text += "}";
+    if (task.time_s[1] && variant == Variant::fpgas_with_choices) {
+      text += fmt::format("gpu: [{}s, {}s],", 2 * *task.time_s[1], *task.time_s[1]);
+    } else if (task.time_s[1]) {
+      text += fmt::format("gpu: {}s,", *task.time_s[1]);
+    }
+    text += "}" + task.more_fields + (task.rank ? fmt::format(", rank: {}", *task.rank) : "");
     for (std::size_t mode = 0; mode < kModeKeys.size(); ++mode) {
       std::string names;
       for (const Access access : task.accesses) {

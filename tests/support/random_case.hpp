@@ -15,9 +15,17 @@ struct RandomCase {
   static constexpr std::array<double, 2> kBusyPowerW{9, 200};
   static constexpr double kBasePowerW = 50;
 
+  static constexpr double kDiskBytesPerS = 2e9;
+  static constexpr double kNetworkBytesPerS = 3e9;
+
+  /// What the case has beyond one machine with CPUs and GPUs.
+  enum class Variant : std::uint8_t { plain, disk, cluster, shared_bandwidth, fpgas_with_choices, pruning, unfolding };
+  static constexpr int kVariants = 7;
+
   struct Datum {
     Bytes bytes;
     bool temporary;
+    std::string more_fields = {};
   };
   struct Task {
     std::array<std::optional<double>, 2> time_s;  // cpu, gpu
@@ -25,14 +33,19 @@ struct RandomCase {
     std::vector<Access> accesses;
     std::vector<TaskId> after;
     std::vector<DataId> wont_use;
+    std::optional<std::uint32_t> rank;
+    std::string more_fields;
   };
 
-  explicit RandomCase(std::uint64_t seed);
+  explicit RandomCase(std::uint64_t seed, Variant kind = Variant::plain);
 
   std::string platform_text() const;
   std::string graph_text() const;
 
-  std::uint32_t cpus;
+  Variant variant;
+  std::uint32_t hosts = 1;
+  Bytes host_bytes = kUnlimitedBytes;
+  std::uint32_t cpus;  // of each host, as are the GPUs
   std::uint32_t gpus;
   Bytes gpu_bytes;
   bool has_peer_links;

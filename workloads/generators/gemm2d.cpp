@@ -18,7 +18,8 @@ TaskGraph generate(const Options& options) {
   const Bytes block_bytes = tensor_bytes(element_count({tile, depth}), precision);
   for (const char* matrix : {"A", "B"}) {
     for (std::uint32_t i = 0; i < blocks; ++i)
-      builder.add_datum({block_bytes, {builder.stem(matrix), {i, kNoId, kNoId}}});
+      builder.annotations().homes[builder.add_datum({block_bytes, {builder.stem(matrix), {i, kNoId, kNoId}}})] = {
+          Home::Kind::tile, i};
   }
   const OperationId gemm = builder.kernel("gemm", {tile, tile, depth}, precision);
   const std::uint32_t stem = builder.stem("gemm");

@@ -242,10 +242,11 @@ void Replay::submit_all() {
   if (fixed_.submits_before_start()) starpu_resume();
 }
 
+// Acquiring for a write would wait for transfers under way, and StarPU crashes doing that without a node.
 void Replay::wait_for_all() {
   starpu_task_wait_for_all();
   for (const DataId data : unread_reductions_) {
-    starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE, STARPU_W);
+    starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE, STARPU_R);
     starpu_data_release_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE);
   }
 }

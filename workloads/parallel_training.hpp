@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/graph_builder.hpp"
+#include "workloads/layer_graph.hpp"
+#include "workloads/training_plan.hpp"
+
+namespace dagcast {
+
+/// Data- and pipeline-parallel training. Stage s of replica r has rank r * stages + s, and runs its tasks in the order
+/// of submission. The replicas' gradients are all-reduced in buckets, each as soon as it is complete.
+void add_parallel_training(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
+
+/// Forward passes for a stream of requests, which the replicas take in turn. An earlier request has the higher
+/// priority.
+void add_inference(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
+
+}  // namespace dagcast
