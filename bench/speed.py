@@ -110,6 +110,36 @@ def report_scaling(repeats: int) -> None:
     print_table(rows)
 
 
+def report_cluster(repeats: int) -> None:
+    network = "--set=cluster.network={bandwidth: 200Gbit/s, latency: 1us}"
+    # The single node takes more steps, or starting the process would be most of its time.
+    sizes = [(8, 60), (64, 4), (512, 1)]
+    runs = [
+        dagcast(
+            "run",
+            "dgx-a100",
+            f"resnet50:replicas={gpus},batch={32 * gpus},steps={steps}",
+            "dmdas",
+            f"--set=cluster.nodes={gpus // 8}",
+            network,
+        )
+        for gpus, steps in sizes
+    ]
+    timings = typical(runs, repeats)
+    events = [timing.result()["tasks"] + timing.result()["transfers"] for timing in timings]
+    costs_us = [1e6 * timing.wall_s / count for timing, count in zip(timings, events, strict=True)]
+    rows = [["data-parallel ResNet-50", "tasks and transfers", "time", "memory", "us each", "over 8 GPUs"]]
+    for (gpus, _), timing, count, cost_us in zip(sizes, timings, events, costs_us, strict=True):
+        figures = [
+            f"{timing.wall_s:.2f} s",
+            f"{timing.peak_bytes / 2**20:.0f} MiB",
+            f"{cost_us:.1f}",
+            f"{cost_us / costs_us[0]:.2f}",
+        ]
+        rows.append([f"{gpus} GPUs", f"{count:,}", *figures])
+    print_table(rows)
+
+
 def report_study(repeats: int) -> None:
     schedulers = ["eager", "lws", "dmda", "dmdas", "darts"]
     workload, seeds = "cholesky:tiles=20", 200
@@ -141,6 +171,7 @@ REPORTS: dict[str, Callable[[int], None]] = {
     "rates": report_rates,
     "starpu": report_against_starpu,
     "scaling": report_scaling,
+    "cluster": report_cluster,
     "study": report_study,
 }
 

@@ -16,6 +16,9 @@ CostTable::CostTable(const Machine& machine, const TaskGraph& graph, std::vector
   price(machine, graph);
   for (const std::string& doubt : doubts_about_costs(machine, graph, *this)) warnings.push_back(doubt);
 
+  GroupSet accelerators = 0;
+  for (GroupId group = 0; group < group_count_; ++group)
+    accelerators |= machine.groups()[group].kind == DeviceKind::cpu ? 0 : GroupSet{1} << group;
   std::size_t displaced = 0;
   TaskId first_displaced = 0;
   eligible_.reserve(graph.task_count());
@@ -29,6 +32,9 @@ CostTable::CostTable(const Machine& machine, const TaskGraph& graph, std::vector
                         priced_[operation], footprint_bytes);
     }
     if (eligible_.back() != priced_[operation] && displaced++ == 0) first_displaced = task;
+    // A core would take long over the large tile of a task that could have unfolded.
+    if (graph.annotations().unfolding_of[task] != kNoId && (eligible_.back() & accelerators) != 0)
+      eligible_.back() &= accelerators;
   }
   if (displaced > 0) {
     warnings.push_back(

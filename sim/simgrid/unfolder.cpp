@@ -31,6 +31,7 @@ double Unfolder::host_share(TaskId task) {
 
 bool Unfolder::rule_unfolds(TaskId task) {
   const double share = host_share(task);
+  if (share > 0.5) return true;
   owed_tasks_ += share;
   if (owed_tasks_ >= 1) {
     owed_tasks_ -= 1;

@@ -10,7 +10,8 @@ namespace dagcast {
 /// written parts come back when the last subtask has ended, and only then is the task over.
 ///
 /// Unless the scheduler says otherwise, a task unfolds when few are ready or running, since it is then likely to hold
-/// up the rest; and as often as it takes to give the workers in host RAM their share of the work, by speed.
+/// up the rest; when the CPU workers together are quicker at its subtasks than the accelerators are at the whole; and
+/// otherwise as often as it takes to give the CPU workers their share of the work, by speed.
 class Unfolder final : public TaskHandler {
  public:
   Unfolder(const Parts& parts, DataMover& mover, CopyTable& copies);
@@ -42,7 +43,7 @@ class Unfolder final : public TaskHandler {
   std::size_t few_tasks_;
   std::unordered_map<TaskId, Run> runs_;
   std::map<std::pair<OperationId, std::uint32_t>, double> host_shares_;  // by operation and unfolding
-  double owed_tasks_ = 0;                                                // to the workers in host RAM
+  double owed_tasks_ = 0;                                                // to the CPU workers
 };
 
 }  // namespace dagcast

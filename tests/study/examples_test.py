@@ -44,6 +44,39 @@ def test_gamma_trades_time_for_energy(bench):
     assert energies_j == sorted(energies_j, reverse=True) and energies_j[-1] < 0.8 * energies_j[0]
 
 
+def means(bench, name, *keys, figure="makespan_s"):
+    return {tuple(row[key] for key in keys): float(row[figure]) for row in summary_of(bench, name)}
+
+
+def test_a_stencil_on_a_pi_gains_from_nodes_and_not_from_cores(bench):
+    times_s = means(bench, "pi-stencil.yaml", "platform", "cluster.nodes", "devices.cpu.count")
+    for board in ("pi3b", "pi3b-plus", "pi4b"):
+        assert times_s[board, "1", "4"] == pytest.approx(times_s[board, "1", "2"], rel=0.01)
+        assert times_s[board, "8", "2"] < times_s[board, "1", "2"] / 7
+
+
+def test_a_partition_over_cores_and_gpu_beats_the_gpu_alone(bench):
+    times_s = means(bench, "cpu-gpu-partition.yaml", "scheduler", "devices.cpu.count")
+    assert times_s["metis", "9"] < 0.8 * min(time_s for key, time_s in times_s.items() if key[1] == "0")
+
+
+def test_the_best_scheduler_for_a_wavefront_changes_with_similarity(bench):
+    rows = [row for row in summary_of(bench, "wavefront.yaml") if row["platform"] == "taurus"]
+    winners = [(row["workload.similarity"], row["scheduler"]) for row in rows if row["makespan_rank"] == "1"]
+    assert winners == [("0", "eager"), ("0.5", "dmdas"), ("1", "dmdas")]
+
+
+def test_reading_ahead_hides_the_disk_in_rtm(bench):
+    times_s = means(bench, "out-of-core.yaml", "eviction", "memory", "disk.read_ahead")
+    in_core_s = times_s["lru", str(4 << 30), "0"]
+    assert times_s["lru", str(1 << 30), "100"] < 1.01 * in_core_s < 1.15 * in_core_s < times_s["lru", str(1 << 30), "0"]
+
+
+def test_tasks_that_unfold_can_beat_both_tile_sizes(bench):
+    large_s, small_s, unfolding_s, *_ = means(bench, "hierarchical.yaml", "platform", "workload").values()
+    assert unfolding_s < 0.95 * min(large_s, small_s)
+
+
 def dump(bench, *arguments):
     result = json.loads(bench.run("run", *arguments, "--json", "--trace=t.paje"))
     text = subprocess.run(

@@ -1,0 +1,9 @@
+format: 1
+name: What does a narrow link between the sockets cost a stencil, and which scheduler stays at home?
+platforms: [taurus]
+workloads: ["jacobi2d:tiles=12"]
+schedulers: [eager, ws, lws, metis]
+set: {devices.cpu.shares_bandwidth: true}
+vary:
+  devices.cpu.socket_link_bandwidth: [6GB/s, 100GB/s]
+runs: 10
