@@ -157,6 +157,7 @@ void GraphBuilder::check_annotations() const {
   const Annotations& notes = graph_.annotations_;
   std::vector<bool> communicates;
   for (const Operation& operation : graph_.operations_) communicates.push_back(operation.is_communication());
+  if (notes.unfolding_of.empty() && notes.prunings.empty() && std::ranges::count(communicates, true) == 0) return;
   double subtasks = 0;
   for (TaskId task = 0; task < graph_.task_count(); ++task) {
     const bool unfolds = notes.unfolding_of[task] != kNoId;

@@ -21,8 +21,10 @@ class CostTable {
     return implementation == 0 ? cost(operation, group)
                                : alternatives_[operation * group_count_ + group][implementation - 1];
   }
+  bool has_alternatives() const { return !alternatives_.empty(); }
   Implementation implementation_count(OperationId operation, GroupId group) const {
-    return static_cast<Implementation>(1 + alternatives_[operation * group_count_ + group].size());
+    return has_alternatives() ? static_cast<Implementation>(1 + alternatives_[operation * group_count_ + group].size())
+                              : 1;
   }
   GroupSet eligible_groups(TaskId task) const { return eligible_[task]; }
   /// The groups that have a cost for the operation and room for this much data.

@@ -37,6 +37,7 @@ class LiveGraph {
     return is_added(task) ? added(task).eligible : scenario_.costs.eligible_groups(task);
   }
   Implementation implementation_count(TaskId task, WorkerId worker) const {
+    if (!scenario_.costs.has_alternatives()) return 1;
     return scenario_.costs.implementation_count(operation(task), scenario_.machine.workers()[worker].group);
   }
   const Cost& cost(TaskId task, WorkerId worker, Implementation implementation = 0) const {

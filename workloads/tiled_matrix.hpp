@@ -38,10 +38,7 @@ class TiledMatrix {
 
   DataId at(std::uint32_t row, std::uint32_t column) {
     DataId& id = ids_[std::size_t{row} * tiles_ + column];
-    if (id == kNoId) {
-      id = builder_.add_datum({tile_bytes(), {stem_, {row, column, kNoId}}});
-      builder_.annotations().homes[id] = {Home::Kind::tile, row, column};
-    }
+    if (id == kNoId) id = add_tile(row, column);
     return id;
   }
 
@@ -61,6 +58,12 @@ class TiledMatrix {
   }
 
  private:
+  DataId add_tile(std::uint32_t row, std::uint32_t column) {
+    const DataId id = builder_.add_datum({tile_bytes(), {stem_, {row, column, kNoId}}});
+    builder_.annotations().homes[id] = {Home::Kind::tile, row, column};
+    return id;
+  }
+
   GraphBuilder& builder_;
   std::uint32_t tiles_;
   std::uint64_t side_;

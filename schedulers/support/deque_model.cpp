@@ -135,7 +135,8 @@ class DequeModel final : public Scheduler {
         begin_s = std::max(free_s, now_s + wait_s);
         soonest = workers[next];
       }
-      for (Implementation i = 0; can_run && i < runtime_.implementation_count(task, soonest); ++i) {
+      const Implementation implementations = can_run ? runtime_.implementation_count(task, soonest) : 0;
+      for (Implementation i = 0; i < implementations; ++i) {
         const double duration_s = runtime_.duration_s(task, soonest, i);
         choices_.push_back({soonest, i, duration_s, wait_s, begin_s + duration_s});
       }

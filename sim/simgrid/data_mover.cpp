@@ -283,14 +283,11 @@ void DataMover::hold(RequestId id) {
   }
 }
 
-bool DataMover::make_progress() {
-  NodeId node = queues_.take_due_node();
-  if ((node == kNoId && just_relayed_.empty()) || is_stopped_) return false;
-  for (; node != kNoId; node = queues_.take_due_node()) serve(node);
-  if (just_relayed_.empty()) return true;
+void DataMover::serve_due_nodes() {
+  for (NodeId node = queues_.take_due_node(); node != kNoId; node = queues_.take_due_node()) serve(node);
+  if (just_relayed_.empty()) return;
   for (const DataId data : std::exchange(just_relayed_, {})) memories_.unpin(data, kHostNode);
   note_room(kHostNode);
-  return true;
 }
 
 // An allocation takes long. After a pass that made one, the device's thread first sees to its tasks.

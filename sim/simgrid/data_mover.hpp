@@ -37,7 +37,11 @@ class DataMover {
   void write_back_in_background(DataId data);
 
   /// Starts every request that can start. Returns whether there was anything to look at.
-  bool make_progress();
+  bool make_progress() {
+    const bool is_due = (queues_.has_due_node() || !just_relayed_.empty()) && !is_stopped_;
+    if (is_due) serve_due_nodes();
+    return is_due;
+  }
   /// Drops what has not started, once no task is left.
   void stop() { is_stopped_ = true; }
 
@@ -105,6 +109,7 @@ class DataMover {
   void read_ahead(TaskId task);
   void post_write_backs();
 
+  void serve_due_nodes();
   void serve(NodeId node);
   void end_pause(NodeId node);
   void make_pass(NodeId node);

@@ -36,9 +36,4 @@ void Errands::resume(Id id) {
   if (errand.then && mover_.try_acquire(errand.accesses, id, errand.node)) std::exchange(errand.then, nullptr)(id);
 }
 
-bool Errands::run_all_deferred() {
-  for (const std::function<void()>& action : std::exchange(deferred_, {})) action();
-  return true;
-}
-
 }  // namespace dagcast

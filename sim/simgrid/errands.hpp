@@ -26,7 +26,11 @@ class Errands {
   /// Its data may have arrived.
   void resume(Id id);
   /// Returns whether there were any.
-  bool run_deferred() { return !deferred_.empty() && run_all_deferred(); }
+  bool run_deferred() {
+    if (deferred_.empty()) return false;
+    for (const std::function<void()>& action : std::exchange(deferred_, {})) action();
+    return true;
+  }
 
  private:
   struct Errand {
@@ -34,8 +38,6 @@ class Errands {
     NodeId node = kHostNode;
     std::function<void(Id)> then;  // empty once it has its data
   };
-
-  bool run_all_deferred();
 
   Id first_id_;
   DataMover& mover_;

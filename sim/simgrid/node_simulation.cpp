@@ -57,7 +57,8 @@ void NodeSimulation::add_handlers(Ledger& ledger, const Surroundings& surroundin
 }
 
 void NodeSimulation::begin(std::uint32_t /*unused*/) {
-  for (TaskId task = 0; task < graph().task_count(); ++task) {
+  const bool may_bypass_scheduler = !handlers_.empty() || !graph().annotations().bindings.empty();
+  for (TaskId task = 0; may_bypass_scheduler && task < graph().task_count(); ++task) {
     if (live_graph_.is_communication(task) || live_graph_.scenario().bound_worker(task) != kNoId)
       scheduler_->cancelled(task);
   }

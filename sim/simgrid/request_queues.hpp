@@ -67,6 +67,7 @@ class RequestQueues {
     if (nodes_[node].queued > 0 && !std::exchange(nodes_[node].is_due, true)) due_.push_back(node);
   }
 
+  bool has_due_node() const { return !due_.empty(); }
   /// kNoId when no node is left to revisit.
   NodeId take_due_node() {
     if (next_due_ == due_.size()) {
