@@ -153,7 +153,17 @@ std::uint32_t GraphBuilder::add_unfolding(Unfolding unfolding) {
   return static_cast<std::uint32_t>(graph_.annotations_.unfoldings.size() - 1);
 }
 
-void GraphBuilder::check_annotations() const {
+void GraphBuilder::doubt_part_sizes(TaskId task) {
+  constexpr std::string_view kWarning = "an unfolding has a part that is larger than the datum that it is cut from";
+  const Annotations& notes = graph_.annotations_;
+  for (const Unfolding::Part& part : notes.unfoldings[notes.unfolding_of[task]].parts) {
+    if (part.size_bytes > graph_.datum(graph_.accesses(task)[part.argument].data).size_bytes &&
+        std::ranges::count(graph_.warnings_, kWarning) == 0)
+      warn(std::string(kWarning));
+  }
+}
+
+void GraphBuilder::check_annotations() {
   const Annotations& notes = graph_.annotations_;
   std::vector<bool> communicates;
   for (const Operation& operation : graph_.operations_) communicates.push_back(operation.is_communication());
@@ -173,7 +183,9 @@ void GraphBuilder::check_annotations() const {
                    reject("a task with a rank cannot unfold");
                  if (unfolds) check_unfolding(notes.unfoldings.at(notes.unfolding_of[task]), accesses);
                });
-    if (unfolds) subtasks += static_cast<double>(notes.unfoldings[notes.unfolding_of[task]].subtasks.size());
+    if (!unfolds) continue;
+    doubt_part_sizes(task);
+    subtasks += static_cast<double>(notes.unfoldings[notes.unfolding_of[task]].subtasks.size());
     check_task_count(subtasks);
   }
 }

@@ -98,7 +98,8 @@ class GraphBuilder {
   VertexId close_group(DataId data);
   VertexId add_gate(Gate::Kind kind, DataId data);
   void gather_group(DataId data, VertexId gate);
-  void check_annotations() const;
+  void check_annotations();
+  void doubt_part_sizes(TaskId task);
   void lay_out_edges();
   void assign_critical_path_priorities();
 

@@ -221,7 +221,9 @@ std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation)
   std::vector<Cost> costs = unscaled_costs(group, operation);
   for (Cost& cost : costs) {
     if (!cost.power_w) cost.power_w = group.busy_power_w;
-    if (!operation.is_fixed) scale(group, operation, cost);
+    const std::pair given(cost.time_s, cost.source);
+    scale(group, operation, cost);
+    if (operation.is_fixed) std::tie(cost.time_s, cost.source) = given;
   }
   std::ranges::stable_sort(costs, {}, &Cost::time_s);
   return costs;

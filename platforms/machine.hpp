@@ -62,6 +62,10 @@ class Machine {
 
   /// None unless this is a whole cluster.
   const std::vector<Member>& members() const { return members_; }
+  /// With the count of one node, on which its kernel costs depend.
+  const DeviceGroup& group_in_node(GroupId group) const {
+    return members_.empty() ? groups()[group] : groups_in_node_[group];
+  }
   /// kNoId without one.
   NodeId disk() const { return disk_; }
   /// Whether the memory has another beneath it, to evict to.
@@ -105,6 +109,7 @@ class Machine {
   std::vector<Route> routes_;
   std::vector<RouteId> route_ids_;
   std::vector<Member> members_;
+  std::vector<DeviceGroup> groups_in_node_;
   NodeId disk_ = kNoId;
   WorkerId accelerator_count_ = 0;
 };

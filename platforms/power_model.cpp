@@ -55,14 +55,18 @@ void apply_power_cap(const DeviceGroup& group, Cost& cost) {
   if (!group.power.cap_w || cost.time_s == 0) return;
   const std::vector<CapPoint> curve = whole_cap_curve(group);
   const double cap_w = *group.power.cap_w;
-  if (cap_w >= curve.back().cap_w) return;
   const double idle_w = *group.idle_power_w;
   const double activity = cost.power_w == group.busy_power_w
                               ? 1 - cost.tail_s / cost.time_s
                               : (*cost.power_w - idle_w) / (*group.busy_power_w - idle_w);
-  const double speed = point_at(curve, idle_w + (cap_w - idle_w) / std::max(activity, kLeastActivity)).speed;
+  const auto point_for = [&](double share) { return point_at(curve, idle_w + (cap_w - idle_w) / share); };
+  const double speed = point_for(std::max(activity, kLeastActivity)).speed;
+  // A less active kernel spends what the cap allows on a higher clock. A more active one draws more at any clock.
+  const double excess = std::max(1.0, activity);
+  const double allowed_w =
+      point_for(excess).speed == 1 ? cap_w : std::min(cap_w, std::lerp(idle_w, point_for(excess).power_w, excess));
   cost.time_s /= speed;
-  cost.power_w = std::min(*cost.power_w, point_at(curve, cap_w).power_w);
+  cost.power_w = std::min(*cost.power_w, allowed_w);
   if (speed < 1) cost.source = std::max(cost.source, CostClass::extrapolated);
 }
 

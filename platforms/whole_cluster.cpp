@@ -43,6 +43,7 @@ void Machine::add_members(Platform kind, std::uint32_t count) {
   kind.cluster.nodes = 1;
   const auto first_group = static_cast<GroupId>(platform_.groups.size());
   for (const DeviceGroup& group : kind.groups) platform_.groups.emplace_back(group).count *= count;
+  groups_in_node_.insert(groups_in_node_.end(), kind.groups.begin(), kind.groups.end());
   platform_.base_power_w += kind.base_power_w * count;
   platform_.host_memory_bytes = std::max(platform_.host_memory_bytes, kind.host_memory_bytes);
   const auto machine = std::make_shared<const Machine>(std::move(kind));

@@ -62,7 +62,8 @@ void CostTable::price(const Machine& machine, const TaskGraph& graph) {
     GroupSet& priced = priced_.emplace_back(0);
     for (GroupId id = 0; id < group_count_; ++id) {
       const DeviceGroup& group = machine.groups()[id];
-      const std::vector<Cost> costs = group.count > 0 ? costs_on(group, operation) : std::vector<Cost>();
+      const std::vector<Cost> costs =
+          group.count > 0 ? costs_on(machine.group_in_node(id), operation) : std::vector<Cost>();
       if (costs.size() > 1) alternatives_[costs_.size()].assign(costs.begin() + 1, costs.end());
       costs_.push_back(costs.empty() ? Cost{.power_w = group.busy_power_w} : costs.front());
       if (!costs.empty()) priced |= GroupSet{1} << id;

@@ -144,9 +144,12 @@ class Planner {
     return value.written_s + machine_.estimate_transfer_s(source, node, graph_.datum(data).size_bytes);
   }
 
-  // What leaves is written back, and has to come back later.
+  // At the link's own rate: an estimate that assumes contention would drive tasks to far slower cores.
   double room_s(TaskId task, NodeId node) const {
-    return memory_ ? 2 * machine_.estimate_transfer_s(node, kHostNode, memory_->overflow_bytes(task, node)) : 0;
+    const Bytes bytes = memory_ ? memory_->overflow_bytes(task, node) : 0;
+    return bytes == 0 ? 0
+                      : static_cast<double>(bytes) /
+                            machine_.routes()[machine_.direct_route(node, kHostNode)].unloaded_bytes_per_s;
   }
 
   PlannedTask place(TaskId task, double released_s) {

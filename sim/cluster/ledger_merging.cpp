@@ -10,8 +10,8 @@ void Ledger::record_message(const Trace::Transfer& transfer, HostId sender) {
   record_transfer(transfer);
   totals_.network_bytes += transfer.bytes;
   const Platform& platform = scenario_.parts[sender].machine.platform();
-  sending_s_ +=
-      static_cast<double>(transfer.bytes) / (platform.cluster.network->bandwidth_bytes_per_s * platform.link_speedup);
+  sending_s_ += static_cast<double>(transfer.bytes) /
+                (platform.cluster.network->bandwidth_bytes_per_s * scenario_.machine.platform().link_speedup);
 }
 
 void Ledger::add_network_energy(RunResult& result) const {

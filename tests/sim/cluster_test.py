@@ -67,6 +67,22 @@ def test_network_energy_is_idle_power_and_time_at_full_rate(bench):
     assert (unknown["energy_j"], unknown["groups_without_power"]) == (None, ["network"])
 
 
+@pytest.mark.parametrize("fields", [{"memory_bandwidth": "2GB/s"}, {"bandwidth_by_cores": ["1.5GB/s", "2GB/s"]}])
+def test_the_bound_counts_on_each_nodes_own_bandwidth(bench, fields):
+    devices = {"cpu": CPU | {"count": 2, "bandwidth_efficiency": "100%"} | fields}
+    result = bench.case(cluster(8, devices), {"tasks": [{"bytes": "1GB"}]})
+    assert (result["makespan_s"], result["critical_path_bound_s"], result["work_bound_s"]) == pytest.approx(
+        (1, 1, 1 / 16)
+    )
+
+
+def test_a_nodes_own_link_speedup_leaves_the_network_alone(bench):
+    platform = cluster(1, idle_power="0W", busy_power="100W")
+    platform["cluster"]["other_nodes"] = [{"nodes": 1, "set": {"link_speedup": 4}}]
+    result = bench.case(platform, messages((1, 0)))
+    assert (result["makespan_s"], result["network_energy_j"]) == pytest.approx((1, 100))
+
+
 def test_nodes_may_differ(bench):
     platform = cluster(1)
     changes = {"devices.cpu.speedup": 4, "cluster.network.bandwidth": "0.5GB/s"}

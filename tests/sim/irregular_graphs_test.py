@@ -63,6 +63,7 @@ def test_a_task_stays_whole_when_the_accelerator_is_the_quicker(bench):
 
 def test_an_unfolding_must_suit_its_task(bench):
     assert "only reads" in bench.case(hybrid(1), coarse_task(update=[], read="x"), status=2)
+    assert "larger than" in bench.case(hybrid(1), coarse_task() | {"data": {"x": {"size": "1MB"}}})["warnings"][0]
 
 
 def test_unfolding_keeps_choleskys_operations(bench):
@@ -130,6 +131,12 @@ def test_hfp_loads_each_family_of_tasks_once(bench):
     graph = {"submit_before_start": True, "data": data, "tasks": tasks}
     assert bench.case(hybrid(0), graph, scheduler="hfp")["loads"] == 6
     assert bench.case(hybrid(0), graph, scheduler="dm")["loads"] > 20
+
+
+def test_mheft_keeps_up_with_heft_where_estimates_assume_contention(bench):
+    scenario = ["gemm2d:blocks=60", "--platform=gemini", "--set=devices.gpu.memory=500MiB"]
+    mheft_s, heft_s = (bench.simulate(*scenario, scheduler=name)["makespan_s"] for name in ("mheft", "heft"))
+    assert mheft_s < 1.1 * heft_s
 
 
 def test_mheft_finishes_where_heft_fills_the_ram(bench):

@@ -26,6 +26,8 @@ def gigabytes(names):
         # Four fifths active, so as fast as a fully active kernel under 20 + 100 / 0.8 W.
         ({"tail": "0.2s"}, "120W", 1 / 0.625, 110),
         ({"power": "100W"}, "120W", 1, 100),
+        # Twice as active, so as fast as a fully active kernel under 20 + 200 / 2 W, with twice its added draw.
+        ({"power": "420W"}, "220W", 2, 200),
     ],
 )
 def test_a_cap_follows_the_curve(bench, row, cap, time_s, power_w):
@@ -64,6 +66,18 @@ def test_power_follows_the_number_of_busy_workers(bench):
     result = bench.case({"devices": {"cpu": group}}, {"tasks": tasks})
     assert result["energy_j"] == pytest.approx(5 * 5 + 70 + 56 + 50 + 40 + 30)
     assert sum(worker["energy_j"] for worker in result["workers"]) == pytest.approx(result["energy_j"])
+
+
+def test_a_fixed_task_keeps_its_time_at_the_lower_draw(bench):
+    group = {
+        "kind": "cpu",
+        "idle_power": "20W",
+        "power_by_busy_workers": {1: "300W", 2: "400W"},
+        "frequency_states": STATES,
+        "frequency": "1GHz",
+    }
+    result = bench.case({"devices": {"cpu": group}}, {"tasks": [{"time": {"cpu": "1s"}, "fixed": True}]})
+    assert (result["makespan_s"], result["energy_j"]) == pytest.approx((1, 20 + 300 * (70 - 20) / (220 - 20)))
 
 
 @pytest.mark.parametrize(
