@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "core/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include <cmath>
-
 #include "workloads/model_replica.hpp"
 #include "workloads/parallel_training.hpp"
 

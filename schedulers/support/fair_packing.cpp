@@ -85,7 +85,7 @@ class Packer {
 
   // The data of as many tasks from one end as fit in memory, but of no more than half.
   template <class Iterator>
-  std::unordered_set<DataId> end_data(Iterator first, Iterator last) const {
+  std::unordered_set<DataId> end_data(Iterator first, const Iterator& last) const {
     std::unordered_set<DataId> data;
     Bytes bytes = 0;
     for (const Iterator middle = first + (last - first + 1) / 2; first != middle && bytes < memory_bytes_; ++first) {

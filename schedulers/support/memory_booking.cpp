@@ -72,7 +72,8 @@ bool MemoryBooking::fits() const {
   std::vector<Buffer> buffers = buffers_;
   Bytes live_bytes = 0;
   for (const TaskId task : order_) {
-    if ((live_bytes += created_bytes_[task]) > budget_bytes_) return false;
+    live_bytes += created_bytes_[task];
+    if (live_bytes > budget_bytes_) return false;
     for (const std::uint32_t buffer : uses_[task])
       live_bytes -= --buffers[buffer].users == 0 ? buffers[buffer].bytes : 0;
   }

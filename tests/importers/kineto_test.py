@@ -159,7 +159,8 @@ def test_real_traces_replay_to_their_recorded_time(bench, samples, name):
         assert 0.5 < faster["makespan_s"] / result["makespan_s"] < 0.9
 
 
-# 128 threads of 128 registers each: four blocks fit at once, so five a multiprocessor fill 5 of the 8 places of two waves.
+# 128 threads of 128 registers each: four blocks fit at once, so five a multiprocessor fill 5 of the 8 places of two
+# waves.
 def test_a_kernels_last_wave_becomes_its_tail(bench):
     device = {"id": 0, "maxThreadsPerMultiprocessor": 2048, "regsPerMultiprocessor": 65536}
     device["sharedMemPerMultiprocessor"] = 98304

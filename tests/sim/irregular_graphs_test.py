@@ -32,8 +32,8 @@ def test_what_is_skipped_depends_on_the_order(bench, priority, skipped):
     )
 
 
-# In growing squares the best score is d at distance d, and a block that is g off the diagonal has d - 3g, or 0. With what
-# is left added, it is hopeless beyond the middle once 3g > n - d: what runs is the first square, 1/4 of the
+# In growing squares the best score is d at distance d, and a block that is g off the diagonal has d - 3g, or 0. With
+# what is left added, it is hopeless beyond the middle once 3g > n - d: what runs is the first square, 1/4 of the
 # matrix, and a band of 1/12.
 def test_equal_sequences_prune_two_thirds_of_the_matrix(bench):
     result = bench.case(cores(1, peak="1GFLOP/s"), "wavefront:blocks=200,block=8,similarity=100%", scheduler="prio")

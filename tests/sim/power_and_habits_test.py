@@ -144,5 +144,7 @@ def test_a_task_cannot_wait_across_a_pause(bench):
 def test_the_starpu_engine_puts_its_own_habits_on_gemini(bench):
     if not bench.program.with_name("dagcast-starpu").exists():
         pytest.skip("the starpu engine is not built")
-    result = bench.simulate("gemm2d:blocks=3", "--platform=gemini", "--engine=starpu")
-    assert "pipeline_depth=4" in " ".join(result["warnings"])
+    gpus = ["--set=devices.cpu.count=0", "--set=devices.gpu.count=4", "--set=devices.gpu.memory=4GiB"]
+    workload = "resnet50:batch=256,microbatch=32,steps=2"
+    result = bench.simulate(workload, "--platform=gemini", *gpus, "--engine=starpu", scheduler="darts")
+    assert "pipeline_depth=2" in " ".join(result["warnings"])
