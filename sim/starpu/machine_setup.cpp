@@ -74,14 +74,11 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
     for (const std::string_view key : one.keys) wanted.erase(wanted.find(key));
   }
   std::vector<std::string> kept;
-  int depth = settings.pipeline_depth;
-  if (depth > kDeepestPipeline) {
+  if (settings.pipeline_depth > kDeepestPipeline) {
     if (!settings.starpu_may_override) reject("runtime.pipeline_depth: StarPU's limit is {}", kDeepestPipeline);
-    // Its default, since at its deepest it can hang on reductions.
-    depth = starpu_runtime_settings().pipeline_depth;
-    kept.push_back(fmt::format("pipeline_depth={}", depth));
+    kept.push_back(fmt::format("pipeline_depth={}", kDeepestPipeline));
   }
-  setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(depth);
+  setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(std::min(settings.pipeline_depth, kDeepestPipeline));
   wanted.erase("starpu_may_override");
   // Our own schedulers heed these on any engine.
   for (const char* key : {"queue_length", "unfold_below", "requests_count_as_loading", "schedulers_hear_of_evictions"})

@@ -141,10 +141,14 @@ def test_a_task_cannot_wait_across_a_pause(bench):
     assert "after a pause" in bench.case({"devices": {"cpu": {"kind": "cpu"}}}, {"tasks": tasks}, status=2)
 
 
-def test_the_starpu_engine_puts_its_own_habits_on_gemini(bench):
+# With merges in a deep pipeline: our schedulers must hear of their ends, and the GPUs must wake after them.
+@pytest.mark.parametrize("scheduler", ["darts", "lws:code=dagcast"])
+def test_the_starpu_engine_runs_gemini_with_its_own_habits(bench, scheduler):
     if not bench.program.with_name("dagcast-starpu").exists():
         pytest.skip("the starpu engine is not built")
-    gpus = ["--set=devices.cpu.count=0", "--set=devices.gpu.count=4", "--set=devices.gpu.memory=4GiB"]
+    machine = ["--platform=gemini", "--set=devices.cpu.count=0", "--set=devices.gpu.count=4"]
     workload = "resnet50:batch=256,microbatch=32,steps=2"
-    result = bench.simulate(workload, "--platform=gemini", *gpus, "--engine=starpu", scheduler="darts")
-    assert "pipeline_depth=2" in " ".join(result["warnings"])
+    theirs = bench.simulate(workload, *machine, "--engine=starpu", scheduler=scheduler)
+    ours = bench.simulate(workload, *machine, "--set=runtime.pipeline_depth=4", scheduler=scheduler)
+    assert "pipeline_depth=4" in " ".join(theirs["warnings"])
+    assert theirs["makespan_s"] == pytest.approx(ours["makespan_s"], rel=0.2)

@@ -26,12 +26,12 @@ starpu_sched_policy* Adapter::policy() {
   policy_.pop_task = [](unsigned) { return the_adapter->pop(); };
   // A task that is pinned to a worker is none of the graph's, and bypasses the scheduler.
   policy_.pre_exec_hook = [](starpu_task* task, unsigned) {
-    if (task->execute_on_a_specific_worker) return;
+    if (task->execute_on_a_specific_worker || the_adapter->replay_->is_merge(task)) return;
     the_adapter->call_scheduler(
         [&] { the_adapter->scheduler_->started(the_adapter->replay_->id_of(task), starpu_worker_get_id()); });
   };
   policy_.post_exec_hook = [](starpu_task* task, unsigned) {
-    if (!task->execute_on_a_specific_worker) the_adapter->finish(task);
+    if (!task->execute_on_a_specific_worker && !the_adapter->replay_->is_merge(task)) the_adapter->finish(task);
   };
   return &policy_;
 }
@@ -79,6 +79,11 @@ starpu_task* Adapter::pop() {
     if (!assignment) return;
     check_assignment(live_graph_, *assignment, worker, std::as_const(queued_tasks_)[assignment->task] != nullptr);
     task = std::exchange(queued_tasks_[assignment->task], nullptr);
+    if (!replay_->is_merge(task)) return;
+    // StarPU calls neither hook for its own tasks.
+    task->epilogue_callback_func = [](void* merge) { the_adapter->finish(static_cast<starpu_task*>(merge)); };
+    task->epilogue_callback_arg = task;
+    ++unfinished_merges_[worker];
   });
   return task;
 }
@@ -86,12 +91,22 @@ starpu_task* Adapter::pop() {
 void Adapter::finish(starpu_task* task) {
   // This precedes the lock, since StarPU may destroy a merged copy's handle as soon as another thread runs.
   const TaskId id = replay_->id_of(task);
-  if (replay_->is_merge(task)) replay_->data().forget_private_copy(task->handles[1]);
+  const WorkerId worker = starpu_worker_get_id();
+  const bool is_merge = replay_->is_merge(task);
+  if (is_merge) replay_->data().forget_private_copy(task->handles[1]);
+  bool pipeline_was_closed = false;
   call_scheduler([&] {
+    pipeline_was_closed = unfinished_merges_[worker] > 0;
+    if (is_merge) {
+      --unfinished_merges_[worker];
+      scheduler_->started(id, worker);
+    }
     watch_task(id);
     announce_changes();
-    scheduler_->finished(id, starpu_worker_get_id());
+    scheduler_->finished(id, worker);
   });
+  // A merge closes its GPU's pipeline, and the driver can then sleep through the end of a kernel.
+  if (pipeline_was_closed) starpu_wake_all_blocked_workers();
 }
 
 CopyStatus Adapter::status(DataId data, NodeId node) const {
