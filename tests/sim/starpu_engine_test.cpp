@@ -190,7 +190,8 @@ TEST_F(StarpuEngine, WhatStarpuCannotExpressIsRefusedByName) {
     EXPECT_EQ(outcome.status, 2) << arguments;
     EXPECT_TRUE(mentions(outcome.err, {cause}));
   }
-  EXPECT_TRUE(mentions(dagcast("run --platform h100 --workload mlp --scheduler heteroprio").err, {"--engine starpu"}));
+  EXPECT_TRUE(
+      mentions(dagcast("run --platform h100 --workload mlp --scheduler modular-heft").err, {"--engine starpu"}));
 }
 
 // The memory holds every task's data, but not one of StarPU's slabs.

@@ -242,11 +242,13 @@ void Replay::submit_all() {
   if (fixed_.submits_before_start()) starpu_resume();
 }
 
-// Acquiring for a write would wait for transfers under way, and StarPU crashes doing that without a node.
+// Acquiring for a write would wait for transfers under way, and StarPU crashes doing that without a node. A
+// temporary has no transfers left by now, and no value to read.
 void Replay::wait_for_all() {
   starpu_task_wait_for_all();
   for (const DataId data : unread_reductions_) {
-    starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE, STARPU_R);
+    starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE,
+                                graph_.is_temporary(data) ? STARPU_W : STARPU_R);
     starpu_data_release_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE);
   }
 }
