@@ -84,6 +84,8 @@ class Partitioner {
     std::vector<HostId> holders(graph_.data_count(), kNoId);
     for (TaskId task = 0; task < graph_.task_count(); ++task) {
       const HostId host = locations_[task].host = choose_host(task, holders);
+      if (host != locations_[0].host && !graph_.annotations().prunings.empty())
+        reject("pruning needs one best score, so it runs on one node only; add --set cluster.nodes=1");
       for (const Access access : graph_.accesses(task)) {
         if (access.mode != AccessMode::read || holders[access.data] == kNoId) holders[access.data] = host;
       }
@@ -164,6 +166,7 @@ class Partitioner {
     const TaskId id = locations_[task].id = draft.builder.add_task(graph_.task(task), accesses_);
     earliest_s_ = std::max(earliest_s_, graph_.earliest_submission_s(task));
     if (earliest_s_ > 0) draft.builder.submit_no_earlier(id, earliest_s_);
+    if (const auto& pruning = graph_.annotations().prunings[task]) draft.builder.annotations().prunings[id] = pruning;
     if (const std::uint32_t unfolding = graph_.annotations().unfolding_of[task]; unfolding != kNoId)
       draft.builder.annotations().unfolding_of[id] = unfolding;
   }
@@ -211,10 +214,6 @@ class Partitioner {
 
 }  // namespace
 
-void partition(Scenario& scenario) {
-  if (!scenario.graph.annotations().prunings.empty())
-    reject("pruning needs one best score, so it runs on one node only; add --set cluster.nodes=1");
-  Partitioner(scenario).run();
-}
+void partition(Scenario& scenario) { Partitioner(scenario).run(); }
 
 }  // namespace dagcast

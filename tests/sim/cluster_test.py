@@ -83,6 +83,13 @@ def test_a_nodes_own_link_speedup_leaves_the_network_alone(bench):
     assert (result["makespan_s"], result["network_energy_j"]) == pytest.approx((1, 100))
 
 
+def test_pruning_stays_on_one_node(bench):
+    alone, among = (bench.simulate("wavefront", "--platform=pi4b", f"--set=cluster.nodes={nodes}") for nodes in (1, 4))
+    assert (among["skipped_tasks"], among["makespan_s"]) == (alone["skipped_tasks"], pytest.approx(alone["makespan_s"]))
+    tasks = [{"node": node, "score": 1, "bound": 2, "time": {"cpu": "1s"}} for node in (0, 1)]
+    assert "one node only" in bench.case(cluster(2), {"tasks": tasks}, status=2)
+
+
 def test_nodes_may_differ(bench):
     platform = cluster(1)
     changes = {"devices.cpu.speedup": 4, "cluster.network.bandwidth": "0.5GB/s"}
@@ -231,7 +238,6 @@ def test_every_scheduler_runs_it_and_its_export_runs_the_same(bench, workload):
         (["--set=cluster.network.down=[4]"], "fat-tree"),
         (["--set=cluster.other_nodes=[{nodes: 1, set: {devices.cpu.cont: 1}}]"], "count"),
         (["--engine=starpu"], "only the simgrid engine has clusters"),
-        (["--workload=wavefront"], "one node only"),
         (["--workload=mlp:replicas=512"], "all replicas together"),
         (["--workload=mlp:schedule=gpipe"], "needs the option stages"),
         (["--workload=mlp:stages=9"], "more than the network's 5 layers"),
