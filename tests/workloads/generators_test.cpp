@@ -160,7 +160,15 @@ TEST(Workloads, EveryPresetRunsEveryGeneratorWithoutOptions) {
           {std::string(preset.name), workload.name, "dmdas", "", {is_too_large ? "memory=64GiB" : "name=unchanged"}});
       const CostShare& share = result.cost_share;
       EXPECT_GE(result.makespan_s, result.lower_bound_s) << preset.name << " " << workload.name;
-      EXPECT_GT(result.energy_j.value_or(0), 0);
+      // An all-reduce only moves data, and on these machines all its ranks share one memory.
+      const bool moves_nothing = workload.name == "allreduce" &&
+                                 (preset.name == "taurus" || preset.name == "dahl-28" || preset.name == "v100");
+      if (moves_nothing) {
+        EXPECT_EQ(result.makespan_s, 0) << preset.name;
+        EXPECT_EQ(result.energy_j, 0) << preset.name;
+      } else {
+        EXPECT_GT(result.energy_j.value_or(0), 0) << preset.name << " " << workload.name;
+      }
       EXPECT_NEAR(share.measured + share.interpolated + share.extrapolated + share.estimated,
                   workload.name == "allreduce" ? 0 : 1, 1e-9);
     }
