@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/yaml.hpp"
+#include "platforms/figure_text.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {
@@ -85,17 +86,17 @@ void write_network(std::ostream& out, const Network& network) {
   const auto levels = [&](std::string_view key, const std::vector<unsigned>& counts) {
     if (!counts.empty()) out << fmt::format("    {}: [{}]\n", key, fmt::join(counts, ", "));
   };
-  out << fmt::format("  network:\n    topology: {}\n    bandwidth: {:.7g}GB/s\n    latency: {:.7g}us\n",
+  out << fmt::format("  network:\n    topology: {}\n    bandwidth: {}\n    latency: {}\n",
                      network.topology == Network::Topology::star ? "star" : "fat-tree",
-                     network.bandwidth_bytes_per_s / 1e9, network.latency_s * 1e6);
+                     bandwidth_text(network.bandwidth_bytes_per_s), time_text(network.latency_s));
   if (network.backbone_bytes_per_s)
-    out << fmt::format("    backbone: {:.7g}GB/s\n", *network.backbone_bytes_per_s / 1e9);
+    out << fmt::format("    backbone: {}\n", bandwidth_text(*network.backbone_bytes_per_s));
   levels("down", network.down);
   levels("up", network.up);
   levels("parallel_links", network.parallel_links);
   if (network.idle_power_w)
-    out << fmt::format("    idle_power: {:.7g}W\n    busy_power: {:.7g}W\n", *network.idle_power_w,
-                       *network.busy_power_w);
+    out << fmt::format("    idle_power: {}\n    busy_power: {}\n", power_text(*network.idle_power_w),
+                       power_text(*network.busy_power_w));
   if (network.power_is_estimate) out << "    power_is_estimate: true\n";
 }
 

@@ -5,16 +5,11 @@
 
 #include "core/text.hpp"
 #include "core/yaml.hpp"
+#include "platforms/figure_text.hpp"
 #include "platforms/platform_file.hpp"
 
 namespace dagcast {
 namespace {
-
-std::string bandwidth_text(double bytes_per_s) { return fmt::format("{:.7g}GB/s", bytes_per_s / 1e9); }
-std::string time_text(double seconds) { return fmt::format("{:.7g}us", seconds * 1e6); }
-std::string power_text(double watts) { return fmt::format("{:.7g}W", watts); }
-
-std::string speed_text(double flops_per_s) { return fmt::format("{:.7g}GFLOP/s", flops_per_s / 1e9); }
 
 std::string list_text(const std::vector<double>& values, std::string (*spell)(double)) {
   std::vector<std::string> items;
@@ -37,7 +32,6 @@ std::string link_fields(const Link& link, const Platform& platform) {
 void write_group(std::ostream& out, const DeviceGroup& group, const Platform& platform) {
   const DeviceGroup defaults;
   const auto line = [&](std::string_view key, const auto& value) { out << fmt::format("    {}: {}\n", key, value); };
-  const auto percentage = [](double share) { return fmt::format("{:.7g}%", share * 100); };
   out << "  " << yaml_string(group.name) << ":\n";
   line("kind", kDeviceKindNames.at(static_cast<std::size_t>(group.kind)));
   line("count", group.count);
@@ -64,10 +58,10 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
     line("runs_only", "[" + join(names) + "]");
   }
   if (group.compute_efficiency != defaults.compute_efficiency) {
-    line("compute_efficiency", percentage(group.compute_efficiency));
+    line("compute_efficiency", percentage_text(group.compute_efficiency));
   }
   if (group.bandwidth_efficiency != defaults.bandwidth_efficiency) {
-    line("bandwidth_efficiency", percentage(group.bandwidth_efficiency));
+    line("bandwidth_efficiency", percentage_text(group.bandwidth_efficiency));
   }
   if (group.kernel_latency_s != 0) line("kernel_latency", time_text(group.kernel_latency_s));
   if (group.speedup != 1) line("speedup", group.speedup);

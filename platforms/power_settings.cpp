@@ -6,12 +6,11 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/yaml.hpp"
+#include "platforms/figure_text.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {
 namespace {
-
-std::string frequency_text(double hertz) { return fmt::format("{:.7g}GHz", hertz / 1e9); }
 
 void require_power_figures(const Field& field, const DeviceGroup& group) {
   if (!group.idle_power_w || !group.busy_power_w || group.busy_power_w == group.idle_power_w)
@@ -115,7 +114,7 @@ void read_power(const Field& entry, DeviceGroup& group, std::vector<std::string>
 void write_power(std::ostream& out, const DeviceGroup& group) {
   const PowerSettings& power = group.power;
   const auto watts = [&](std::string_view key, std::optional<double> value) {
-    if (value) out << fmt::format("    {}: {:.7g}W\n", key, *value);
+    if (value) out << fmt::format("    {}: {}\n", key, power_text(*value));
   };
   watts("idle_power", group.idle_power_w);
   if (power.load_curve.empty()) watts("busy_power", group.busy_power_w);
@@ -125,14 +124,14 @@ void write_power(std::ostream& out, const DeviceGroup& group) {
   watts("power_cap", power.cap_w);
   if (!power.cap_curve.empty()) out << "    cap_curve:\n";
   for (const CapPoint& point : power.cap_curve) {
-    out << fmt::format("      - {{cap: {:.7g}W, power: {:.7g}W, speed: {:.7g}%}}\n", point.cap_w, point.power_w,
-                       100 * point.speed);
+    out << fmt::format("      - {{cap: {}, power: {}, speed: {}}}\n", power_text(point.cap_w),
+                       power_text(point.power_w), percentage_text(point.speed));
   }
   if (power.frequency_hz) out << "    frequency: " << frequency_text(*power.frequency_hz) << '\n';
   if (!power.frequency_states.empty()) out << "    frequency_states:\n";
   for (const FrequencyState& state : power.frequency_states) {
-    out << fmt::format("      - {{frequency: {}, busy_power: {:.7g}W}}\n", frequency_text(state.frequency_hz),
-                       state.busy_power_w);
+    out << fmt::format("      - {{frequency: {}, busy_power: {}}}\n", frequency_text(state.frequency_hz),
+                       power_text(state.busy_power_w));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/yaml.hpp"
+#include "platforms/figure_text.hpp"
 
 namespace dagcast {
 namespace {
@@ -60,8 +61,6 @@ constexpr std::array kHabits{
     Habit{"estimates_assume_contention", &RuntimeSettings::estimates_assume_contention},
     Habit{"starpu_may_override", &RuntimeSettings::starpu_may_override},
 };
-
-std::string time_text(double seconds) { return fmt::format("{:.7g}us", seconds * 1e6); }
 
 }  // namespace
 
