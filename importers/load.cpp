@@ -31,6 +31,12 @@ Platform reread(const Platform& original, const std::string& origin, const std::
   return platform;
 }
 
+bool names_recorded_machine(const std::string& platform, const std::string& workload) {
+  if (platform == kRecordedMachine) return true;
+  const std::string path = parse_spec(platform).name;
+  return path_exists(path) && is_same_file(path, parse_spec(workload).name);
+}
+
 }  // namespace
 
 Platform load_platform(const std::string& source, const std::vector<std::string>& overrides) {
@@ -65,10 +71,10 @@ void save_workload(const TaskGraph& graph, const std::string& path) {
   write_file(path, [&](std::ostream& out) { (is_dot ? write_dot : write_task_graph)(out, graph); });
 }
 
-bool names_recorded_machine(const std::string& platform, const std::string& workload) {
-  if (platform == kRecordedMachine) return true;
-  const std::string path = parse_spec(platform).name;
-  return path_exists(path) && is_same_file(path, parse_spec(workload).name);
+std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,
+                                             const std::vector<std::string>& overrides) {
+  if (names_recorded_machine(platform, workload)) return std::nullopt;
+  return load_platform(platform, overrides);
 }
 
 Platform recorded_platform(const TaskGraph& graph, const std::string& workload,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,9 @@ void save_workload(const TaskGraph& graph, const std::string& path);
 
 inline constexpr std::string_view kRecordedMachine = "recorded";
 
-/// By that name, or by naming the trace itself.
-bool names_recorded_machine(const std::string& platform, const std::string& workload);
+/// Nothing if `platform` stands for the workload's recorded machine: by that name, or by naming the trace itself.
+std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,
+                                             const std::vector<std::string>& overrides);
 /// The workers on which the graph was recorded, with no overheads, since its times hold them.
 Platform recorded_platform(const TaskGraph& graph, const std::string& workload,
                            const std::vector<std::string>& overrides);

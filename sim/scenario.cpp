@@ -12,12 +12,11 @@ namespace {
 
 // The platform goes first where it can: it is the quicker to find fault with.
 Scenario load(const RunRequest& request) {
-  const bool is_recorded = names_recorded_machine(request.platform, request.workload);
-  Platform platform = is_recorded ? Platform() : load_platform(request.platform, request.overrides);
+  std::optional<Platform> platform = load_unless_recorded(request.platform, request.workload, request.overrides);
   TaskGraph graph = load_workload(request.workload);
-  if (is_recorded) platform = recorded_platform(graph, request.workload, request.overrides);
+  if (!platform) platform = recorded_platform(graph, request.workload, request.overrides);
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
-                    [&] { return Scenario(std::move(platform), std::move(graph)); });
+                    [&] { return Scenario(std::move(*platform), std::move(graph)); });
 }
 
 void check_bindings(Scenario& scenario) {

@@ -31,9 +31,8 @@ std::string hint_for_option(const std::string& path, const std::string& workload
 Platform check_platform(const Study& study, std::size_t configuration, const RunRequest& request,
                         const TaskGraph& graph) {
   try {
-    if (names_recorded_machine(request.platform, request.workload))
-      return recorded_platform(graph, request.workload, request.overrides);
-    return load_platform(request.platform, request.overrides);
+    std::optional<Platform> named = load_unless_recorded(request.platform, request.workload, request.overrides);
+    return named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     std::vector<Level> changes = study.overrides;
@@ -98,9 +97,8 @@ void try_policies(const Study& study, std::size_t first_configuration, ProcessPo
     const RunRequest request = study.request(configuration * study.runs);
     if (request.engine != "simgrid") continue;
     const auto start = [&] {
-      Platform platform = names_recorded_machine(request.platform, request.workload)
-                              ? Platform{.groups = {{"cpu"}}}
-                              : load_platform(request.platform, request.overrides);
+      Platform platform = load_unless_recorded(request.platform, request.workload, request.overrides)
+                              .value_or(Platform{.groups = {{"cpu"}}});
       return run_in_this_process(Scenario(std::move(platform), GraphBuilder().build()), request);
     };
     pool.start(start, [&study, configuration](const ProcessPool::Outcome& outcome) {
