@@ -35,10 +35,14 @@ const std::vector<ImporterInfo>& importers();
 
 /// Null if no importer knows the file or folder.
 const ImporterInfo* find_importer(const std::string& path);
+/// Raises InputError instead.
+const ImporterInfo& require_importer(const std::string& path);
 
 enum class ImportKind { any, workload, platform };
 
-/// Imports "PATH" or "PATH:option=value". Raises InputError if no importer knows it, or it holds no such thing.
+/// Raises InputError if the spec's file or folder holds no such thing.
+Imported import_with(const ImporterInfo& importer, const Spec& spec, ImportKind kind);
+/// Imports "PATH" or "PATH:option=value", with the importer that knows it.
 Imported import_source(const std::string& source, ImportKind kind = ImportKind::any);
 
 inline bool has_text(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

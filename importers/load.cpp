@@ -44,8 +44,8 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
   const Preset* preset = find_named(presets(), spec.name);
   if (preset == nullptr) {
     require_path(spec.name, "platform", names_of(presets()));
-    if (is_folder(spec.name) || find_importer(spec.name) != nullptr)
-      return reread(*import_source(source, ImportKind::platform).platform, source + " as imported", overrides);
+    if (const ImporterInfo* importer = is_folder(spec.name) ? &require_importer(spec.name) : find_importer(spec.name))
+      return reread(*import_with(*importer, spec, ImportKind::platform).platform, source + " as imported", overrides);
   }
   if (!spec.options.empty()) reject("{}: this platform takes no options; change it with --set PATH=VALUE", source);
   if (preset != nullptr) return parse_platform(std::string(preset->text), "preset " + spec.name, overrides);
@@ -58,7 +58,8 @@ TaskGraph load_workload(const std::string& source) {
     return generator->generate(Options(spec, generator->options));
   }
   require_path(spec.name, "workload", names_of(workloads()));
-  if (find_importer(spec.name) != nullptr) return std::move(*import_source(source, ImportKind::workload).graph);
+  if (const ImporterInfo* importer = find_importer(spec.name))
+    return std::move(*import_with(*importer, spec, ImportKind::workload).graph);
   const Document document =
       parse_document(read_file(spec.name), spec.name, {DocumentKind::task_graph, DocumentKind::network});
   if (document.kind == DocumentKind::network) return train_network_file(Field(document.root), spec);

@@ -34,24 +34,29 @@ const ImporterInfo* find_importer(const std::string& path) {
   return nullptr;
 }
 
-Imported import_source(const std::string& source, ImportKind kind) {
-  const Spec spec = parse_spec(source);
-  if (!path_exists(spec.name)) reject("{}: no such file or folder", spec.name);
-  const ImporterInfo* importer = find_importer(spec.name);
-  if (importer == nullptr) {
-    std::vector<std::string> kinds;
-    for (const ImporterInfo& known : importers()) kinds.push_back(known.summary);
-    reject("{}: this {} is not of a kind that can be imported: {}", spec.name, is_folder(spec.name) ? "folder" : "file",
-           join(kinds, "; "));
-  }
+const ImporterInfo& require_importer(const std::string& path) {
+  if (!path_exists(path)) reject("{}: no such file or folder", path);
+  if (const ImporterInfo* importer = find_importer(path)) return *importer;
+  std::vector<std::string> kinds;
+  for (const ImporterInfo& known : importers()) kinds.push_back(known.summary);
+  reject("{}: this {} is not of a kind that can be imported: {}", path, is_folder(path) ? "folder" : "file",
+         join(kinds, "; "));
+}
+
+Imported import_with(const ImporterInfo& importer, const Spec& spec, ImportKind kind) {
   const bool wants_platform =
-      kind == ImportKind::platform || (kind == ImportKind::any && importer->read_workload == nullptr);
-  const ImporterInfo::Reader read = wants_platform ? importer->read_platform : importer->read_workload;
+      kind == ImportKind::platform || (kind == ImportKind::any && importer.read_workload == nullptr);
+  const ImporterInfo::Reader read = wants_platform ? importer.read_platform : importer.read_workload;
   if (read == nullptr) {
-    reject("{}: this looks like {}, which holds a {} and no {}", spec.name, importer->summary,
+    reject("{}: this looks like {}, which holds a {} and no {}", spec.name, importer.summary,
            wants_platform ? "workload" : "platform", wants_platform ? "platform" : "workload");
   }
-  return read(spec.name, Options(spec, importer->options));
+  return read(spec.name, Options(spec, importer.options));
+}
+
+Imported import_source(const std::string& source, ImportKind kind) {
+  const Spec spec = parse_spec(source);
+  return import_with(require_importer(spec.name), spec, kind);
 }
 
 }  // namespace dagcast
