@@ -32,4 +32,15 @@ std::vector<CsvRow> read_csv(const std::string& path) {
   return rows;
 }
 
+void for_each_record(const std::string& path, const std::vector<CsvRow>& rows, std::string_view advice,
+                     const std::function<void(const CsvRow&)>& visit) {
+  for (std::size_t index = 1; index < rows.size(); ++index) {
+    const CsvRow& row = rows[index];
+    const auto place = [&] { return fmt::format("{}: row {}", path, index + 1); };
+    if (row.size() != rows.front().size())
+      reject("{}: it has {} cells, where the header has {}{}", place(), row.size(), rows.front().size(), advice);
+    with_place(place, [&] { visit(row); });
+  }
+}
+
 }  // namespace dagcast

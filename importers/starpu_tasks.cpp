@@ -98,15 +98,11 @@ std::vector<Entry> read_records(const std::string& path) {
 std::vector<Entry> read_table(const std::string& path) {
   const std::vector<CsvRow> rows = read_csv(path);
   std::vector<Entry> entries;
-  for (std::size_t index = 1; index < rows.size(); ++index) {
-    const auto place = [&] { return fmt::format("{}: row {}", path, index + 1); };
-    if (rows[index].size() != rows[0].size())
-      reject("{}: it has {} cells, where the header has {}; is the file cut short?", place(), rows[index].size(),
-             rows[0].size());
+  for_each_record(path, rows, "; is the file cut short?", [&](const CsvRow& row) {
     Fields fields;
-    for (std::size_t column = 0; column < rows[0].size(); ++column) fields[rows[0][column]] = rows[index][column];
-    with_place(place, [&] { add_entry(entries, fields); });
-  }
+    for (std::size_t column = 0; column < row.size(); ++column) fields[rows[0][column]] = row[column];
+    add_entry(entries, fields);
+  });
   return entries;
 }
 

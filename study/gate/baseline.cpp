@@ -43,13 +43,9 @@ Baseline read_baseline(const std::string& path, const Study& study) {
 
   Baseline baseline;
   bool has_finished_run = false;
-  for (std::size_t index = 1; index < rows.size(); ++index) {
-    const CsvRow& row = rows[index];
-    const std::string place = fmt::format("{}: row {}", path, index + 1);
-    if (row.size() != rows.front().size())
-      reject("{}: it has {} cells, where the header has {}", place, row.size(), rows.front().size());
+  for_each_record(path, rows, "", [&](const CsvRow& row) {
     const auto parse = [&](const std::string& name, auto parser) {
-      return with_place([&] { return fmt::format("{}: {}", place, name); }, [&] { return parser(row[columns[name]]); });
+      return with_place([&] { return std::string(name); }, [&] { return parser(row[columns[name]]); });
     };
     CsvRow cells;
     for (const std::string& name : identity)
@@ -57,7 +53,7 @@ Baseline read_baseline(const std::string& path, const Study& study) {
     BaselineRun run;
     const std::vector<std::string> statuses{"ok", "failed", "timeout", "missing"};
     const std::string& status = row[columns["status"]];
-    if (std::ranges::count(statuses, status) == 0) reject("{}: {}", place, unknown_name("status", status, statuses));
+    if (std::ranges::count(statuses, status) == 0) throw InputError(unknown_name("status", status, statuses));
     if (status == "ok") {
       has_finished_run = true;
       run.makespan_s = parse("makespan_s", parse_figure);
@@ -66,8 +62,8 @@ Baseline read_baseline(const std::string& path, const Study& study) {
     const std::uint64_t seed =
         parse("seed", [](const std::string& text) { return parse_integer(text, 0, kLargestSeed); });
     if (!baseline[cells].emplace(seed, run).second)
-      reject("{}: it repeats an earlier run; does the baseline vary a path that this study does not?", place);
-  }
+      reject("it repeats an earlier run; does the baseline vary a path that this study does not?");
+  });
   if (!has_finished_run) reject("{}: it holds no finished run, so nothing could be checked", path);
   return baseline;
 }
