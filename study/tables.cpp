@@ -141,11 +141,14 @@ CsvRow identity_cells(const Study& study, std::size_t configuration, const std::
   return cells;
 }
 
+const std::string& eviction_that_ran(std::span<const RunRecord> records) {
+  return std::ranges::max_element(records, {}, &RunRecord::status)->result.eviction;
+}
+
 void write_results(std::ostream& out, const Study& study, std::span<const RunRecord> records) {
   for (std::size_t first = 0; first < records.size(); first += study.runs) {
     const std::span<const RunRecord> own = records.subspan(first, study.runs);
-    const Cells shared =
-        identity(study, first / study.runs, std::ranges::max_element(own, {}, &RunRecord::status)->result.eviction);
+    const Cells shared = identity(study, first / study.runs, eviction_that_ran(own));
     for (std::size_t repeat = 0; repeat < own.size(); ++repeat) {
       const RunRecord& record = own[repeat];
       Cells row = shared;

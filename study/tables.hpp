@@ -17,6 +17,8 @@ void write_differences(std::ostream& out, const Study& study, const Analysis& an
 CsvRow identity_columns(const Study& study);
 /// `eviction` is the one that ran, if that is known.
 CsvRow identity_cells(const Study& study, std::size_t configuration, const std::string& eviction);
+/// Of one configuration's runs; empty if none of them finished.
+const std::string& eviction_that_ran(std::span<const RunRecord> records);
 inline constexpr std::size_t kEvictionColumn = 3;
 inline constexpr std::size_t kFirstVariedColumn = 5;
 

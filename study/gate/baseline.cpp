@@ -26,6 +26,14 @@ double parse_figure(const std::string& text) {
   return figure;
 }
 
+RunStatus parse_status(const std::string& text) {
+  std::vector<std::string> known;
+  for (const RunStatus status : {RunStatus::ok, RunStatus::failed, RunStatus::timeout, RunStatus::missing}) {
+    if (known.emplace_back(name_of(status)) == text) return status;
+  }
+  throw InputError(unknown_name("status", text, known));
+}
+
 // R writes NA for an empty cell.
 bool is_blank(const std::string& cell) { return cell.empty() || cell == "NA"; }
 
@@ -51,10 +59,7 @@ Baseline read_baseline(const std::string& path, const Study& study) {
     for (const std::string& name : identity)
       cells.push_back(parse(name, cells.size() < kFirstVariedColumn ? text_cell : level_cell));
     BaselineRun run;
-    const std::vector<std::string> statuses{"ok", "failed", "timeout", "missing"};
-    const std::string& status = row[columns["status"]];
-    if (std::ranges::count(statuses, status) == 0) throw InputError(unknown_name("status", status, statuses));
-    if (status == "ok") {
+    if (parse_status(row[columns["status"]]) == RunStatus::ok) {
       has_finished_run = true;
       run.makespan_s = parse("makespan_s", parse_figure);
       if (!is_blank(row[columns["energy_j"]])) run.energy_j = parse("energy_j", parse_figure);

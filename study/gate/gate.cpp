@@ -95,8 +95,7 @@ std::vector<GateCase> check_against(const Study& study, std::span<const RunRecor
   std::vector<GateCase> cases;
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
     const std::span<const RunRecord> own = records.subspan(configuration * study.runs, study.runs);
-    const CsvRow cells =
-        identity_cells(study, configuration, std::ranges::max_element(own, {}, &RunRecord::status)->result.eviction);
+    const CsvRow cells = identity_cells(study, configuration, eviction_that_ran(own));
     const std::optional<BaselineRuns> earlier = take_match(baseline, cells, evictions);
     GateCase& one = cases.emplace_back(GateCase{name_case(study, cells), unmatched});
     const auto bad = std::ranges::find_if(own, [](const RunRecord& run) { return run.status != RunStatus::ok; });
