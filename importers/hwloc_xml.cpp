@@ -52,14 +52,7 @@ class HwlocReader {
     platform_.name = std::filesystem::path(path_).stem();
     platform_.sources = {{"topology", "hwloc"}};
     read_cpus();
-    gpus_ = objects(root_, "PCIDev");
-    for (const pugi::xml_node device : gpus_) {
-      const std::string type = device.attribute("pci_type").value();
-      if ((type.starts_with("03") || type.starts_with("12")) && !is_gpu(device))
-        report_.assumed.push_back(fmt::format(
-            "the video or accelerator card {} has no known compute driver, and is left out", type.substr(0, 16)));
-    }
-    std::erase_if(gpus_, [](pugi::xml_node device) { return !is_gpu(device); });
+    find_gpus();
     if (!gpus_.empty()) {
       read_gpus();
       read_pci_tree();
@@ -79,7 +72,8 @@ class HwlocReader {
  private:
   void read_cpus() {
     const std::size_t threads = objects(root_, "PU").size();
-    const std::size_t cores = objects(root_, "Core").empty() ? threads : objects(root_, "Core").size();
+    const std::size_t listed_cores = objects(root_, "Core").size();
+    const std::size_t cores = listed_cores > 0 ? listed_cores : threads;
     if (cores == 0) reject("{}: the topology has no cores", path_);
     const std::vector<pugi::xml_node> nodes = objects(root_, "NUMANode");
     Bytes bytes = 0;
@@ -94,6 +88,18 @@ class HwlocReader {
     report_.found.push_back(fmt::format("{} cores with {} threads in {} packages; {} NUMA nodes with {}", cores,
                                         threads, packages, nodes.size(), format_bytes(bytes)));
     report_.assumed.emplace_back("a worker on each core, and the NUMA nodes as one host RAM");
+  }
+
+  void find_gpus() {
+    for (const pugi::xml_node device : objects(root_, "PCIDev")) {
+      const std::string type = device.attribute("pci_type").value();
+      if (is_gpu(device)) {
+        gpus_.push_back(device);
+      } else if (type.starts_with("03") || type.starts_with("12")) {
+        report_.assumed.push_back(fmt::format(
+            "the video or accelerator card {} has no known compute driver, and is left out", type.substr(0, 16)));
+      }
+    }
   }
 
   std::optional<Bytes> memory_of(pugi::xml_node gpu) const {
