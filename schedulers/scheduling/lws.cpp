@@ -3,8 +3,8 @@
 // After StarPU's policy of that name, which takes the order from hwloc.
 
 #include <algorithm>
-#include <tuple>
 
+#include "schedulers/support/sites.hpp"
 #include "schedulers/support/work_stealing.hpp"
 
 namespace dagcast {
@@ -15,19 +15,15 @@ constexpr Bytes kYardstickBytes = Bytes{1} << 20;
 class LocalityStealing final : public WorkStealing {
  public:
   explicit LocalityStealing(Runtime& runtime) : WorkStealing(runtime) {
-    const std::vector<Worker>& all = runtime.machine().workers();
-    const auto site_of = [&](WorkerId worker) {
-      return std::tuple(all[worker].group, all[worker].node, all[worker].socket);
-    };
-    for (const WorkerId worker : workers_) {
-      if (places_.empty() || site_of(places_.back().workers[0]) != site_of(worker)) places_.emplace_back();
-      seats_[worker] = {places_.size() - 1, places_.back().workers.size()};
-      places_.back().workers.push_back(worker);
+    for (const Site& site : sites_of(runtime)) {
+      for (std::size_t position = 0; position < site.workers.size(); ++position)
+        seats_[site.workers[position]] = {places_.size(), position};
+      places_.push_back({site.workers});
     }
   }
 
  private:
-  /// Workers that are equally close to everything.
+  /// A site, as its thieves see the others.
   struct Place {
     std::vector<WorkerId> workers;
     std::vector<std::size_t> places_by_closeness;

@@ -1,15 +1,8 @@
 #pragma once
 
-#include "schedulers/runtime.hpp"
+#include "schedulers/support/sites.hpp"
 
 namespace dagcast {
-
-/// Workers that are alike and equally close to everything: one device, or the cores of one socket.
-struct Site {
-  std::vector<WorkerId> workers;
-};
-
-std::vector<Site> sites_of(const Runtime& runtime);
 
 /// Each task's site. METIS cuts as few bytes as it can, and gives each site a share of the work in proportion to its
 /// speed. It does so within each of `phases` slices of the graph's depth, or one site would get the start and another
