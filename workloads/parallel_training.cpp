@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "workloads/data_set.hpp"
 #include "workloads/model_replica.hpp"
 #include "workloads/pipeline_stages.hpp"
 
@@ -25,11 +26,7 @@ class ParallelTraining {
                      (passes * pass_.estimate_task_count() +
                       static_cast<double>(buckets_.size()) * all_reduce_task_count(plan_.all_reduce, plan_.replicas)));
     while (replicas_.size() < plan_.replicas) replicas_.emplace_back(builder_, network_, plan_);
-    for (std::uint64_t epoch = 0; epoch < plan_.epochs; ++epoch) {
-      next_input_ = 0;
-      for (std::uint64_t done = 0; done < plan_.samples; done += plan_.batch)
-        add_step(std::min(plan_.batch, plan_.samples - done));
-    }
+    data_set_.for_each_batch([this](std::uint64_t batch) { add_step(batch); });
   }
 
  private:
@@ -66,8 +63,7 @@ class ParallelTraining {
       for (std::uint64_t done = 0; done < share; done += plan_.microbatch) {
         const Microbatch microbatch{step_, index++, std::min(plan_.microbatch, share - done),
                                     share <= plan_.microbatch};
-        if (next_input_ == inputs_.size()) inputs_.push_back(pass_.add_samples(microbatch));
-        flows.push_back(pass_.begin(microbatch, inputs_[next_input_++], replicas_[replica].parameters()));
+        flows.push_back(pass_.begin(microbatch, data_set_.take(microbatch), replicas_[replica].parameters()));
       }
       add_pipeline(replica, flows);
     }
@@ -134,8 +130,7 @@ class ParallelTraining {
   PipelineStages stages_;
   std::vector<ModelReplica> replicas_;
   std::vector<Bucket> buckets_;
-  std::vector<Samples> inputs_;
-  std::size_t next_input_ = 0;
+  DataSet data_set_{plan_, pass_};
   std::uint32_t step_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "workloads/data_set.hpp"
 #include "workloads/model_replica.hpp"
 #include "workloads/parallel_training.hpp"
 
@@ -24,12 +25,7 @@ class TrainingExpansion {
         std::ceil(static_cast<double>(std::min(plan_.batch, plan_.samples)) / static_cast<double>(plan_.microbatch));
     check_task_count(plan_.step_count() *
                      (microbatches * pass_.estimate_task_count() + static_cast<double>(network_.parameters().size())));
-    for (std::uint64_t epoch = 0; epoch < plan_.epochs; ++epoch) {
-      next_input_ = 0;
-      for (std::uint64_t done = 0; done < plan_.samples; done += plan_.batch) {
-        add_step(std::min(plan_.batch, plan_.samples - done));
-      }
-    }
+    data_set_.for_each_batch([this](std::uint64_t batch) { add_step(batch); });
     builder_.use_critical_path_priorities();
   }
 
@@ -41,9 +37,7 @@ class TrainingExpansion {
     std::uint32_t index = 0;
     for (std::uint64_t done = 0; done < batch; done += plan_.microbatch) {
       const Microbatch microbatch{step_, index++, std::min(plan_.microbatch, batch - done), batch <= plan_.microbatch};
-      // Later epochs read the same samples again.
-      if (next_input_ == inputs_.size()) inputs_.push_back(pass_.add_samples(microbatch));
-      flows.push_back(pass_.begin(microbatch, inputs_[next_input_++], model_.parameters()));
+      flows.push_back(pass_.begin(microbatch, data_set_.take(microbatch), model_.parameters()));
       if (!plan_.is_by_layer) add_passes(std::exchange(flows, {}), batch);
     }
     if (plan_.is_by_layer) add_passes(std::move(flows), batch);
@@ -79,8 +73,7 @@ class TrainingExpansion {
   GraphBuilder& builder_;
   MicrobatchPass pass_;
   ModelReplica model_;
-  std::vector<Samples> inputs_;
-  std::size_t next_input_ = 0;
+  DataSet data_set_{plan_, pass_};
   std::uint32_t step_ = 0;
 };
 
