@@ -1,8 +1,9 @@
+#include "workloads/inference.hpp"
+
 #include <cmath>
 
 #include "core/random.hpp"
 #include "workloads/model_replica.hpp"
-#include "workloads/parallel_training.hpp"
 #include "workloads/pipeline_stages.hpp"
 
 namespace dagcast {

@@ -10,8 +10,4 @@ namespace dagcast {
 /// of submission. The replicas' gradients are all-reduced in buckets, each as soon as it is complete.
 void add_parallel_training(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
 
-/// Forward passes for a stream of requests, which the replicas take in turn. An earlier request has the higher
-/// priority.
-void add_inference(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
-
 }  // namespace dagcast

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "workloads/data_set.hpp"
+#include "workloads/inference.hpp"
 #include "workloads/model_replica.hpp"
 #include "workloads/parallel_training.hpp"
 
