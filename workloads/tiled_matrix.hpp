@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/graph_builder.hpp"
-#include "core/options.hpp"
+#include "workloads/workload.hpp"
 
 namespace dagcast {
 
@@ -15,7 +15,7 @@ class TiledMatrix {
   static std::vector<OptionInfo> options() {
     return {{"tiles", "16", "tiles along each side"},
             {"tile", "960", "elements along each side of a tile"},
-            {"precision", "fp32", "fp64, fp32, tf32, fp16 or bf16"},
+            precision_option("fp32"),
             {"block", "1", "on a cluster, tiles along each side of a block that one node owns"}};
   }
 

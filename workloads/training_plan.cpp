@@ -5,6 +5,7 @@
 
 #include "core/registry.hpp"
 #include "core/units.hpp"
+#include "workloads/workload.hpp"
 
 namespace dagcast {
 namespace {
@@ -69,7 +70,7 @@ std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const
       {"steps", "1", "training steps"},
       {"samples", "", "size of the data set, in place of steps"},
       {"epochs", "1", "passes over those samples"},
-      {"precision", defaults.precision, "fp64, fp32, tf32, fp16 or bf16"},
+      precision_option(defaults.precision),
       {"optimizer", defaults.optimizer, "sgd, momentum or adam"},
       {"gradients", "reduce", "reduce (a private copy per worker) or accumulate (one copy)"},
       {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"},

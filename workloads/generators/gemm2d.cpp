@@ -40,7 +40,7 @@ WorkloadInfo gemm2d_workload() {
           {{"blocks", "20", "block-rows of A, and block-columns of B"},
            {"tile", "960", "height of a block-row, in elements"},
            {"depth", "3840", "its length"},
-           {"precision", "fp32", "fp64, fp32, tf32, fp16 or bf16"}},
+           precision_option("fp32")},
           generate};
 }
 

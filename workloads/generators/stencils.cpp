@@ -28,7 +28,7 @@ std::vector<OptionInfo> stencil_options(const char* tiles, const char* tile) {
   return {{"tiles", tiles, "tiles along each side"},
           {"tile", tile, "elements along each side of a tile"},
           {"steps", "20", "sweeps"},
-          {"precision", "fp64", "fp64, fp32, tf32, fp16 or bf16"}};
+          precision_option("fp64")};
 }
 
 }  // namespace
