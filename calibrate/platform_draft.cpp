@@ -7,6 +7,7 @@
 #include "calibrate/kernel_key.hpp"
 #include "calibrate/machine_model.hpp"
 #include "core/files.hpp"
+#include "core/input_file.hpp"
 #include "core/registry.hpp"
 #include "platforms/machine.hpp"
 #include "platforms/platform_file.hpp"
@@ -19,7 +20,7 @@ constexpr const char* kMachineFigures = "bandwidth and runtime";
 // The writer lays the file out anew, so comments go to its head; one that follows a value keeps its line.
 std::string comments_of(const std::string& text) {
   std::string comments;
-  for (const std::string& raw : split(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0), '\n')) {
+  for (const std::string& raw : split(skip_byte_order_mark(text), '\n')) {
     const std::string line(trim(raw));
     if (line.starts_with('#')) {
       comments += line + '\n';

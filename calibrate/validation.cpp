@@ -11,6 +11,7 @@
 #include "importers/load.hpp"
 #include "sim/json.hpp"
 #include "sim/simulate.hpp"
+#include "sim/worker_sums.hpp"
 
 namespace dagcast {
 
@@ -26,13 +27,10 @@ struct Figures {
   std::vector<double> overhead_s;
 
   void add(const RunResult& result) {
+    const WorkerResult sum = sum_of(result.workers);
     makespans_s.push_back(result.makespan_s);
-    executing_s.push_back(0);
-    overhead_s.push_back(0);
-    for (const WorkerResult& worker : result.workers) {
-      executing_s.back() += worker.executing_s;
-      overhead_s.back() += worker.overhead_s;
-    }
+    executing_s.push_back(sum.executing_s);
+    overhead_s.push_back(sum.overhead_s);
   }
 };
 
