@@ -17,7 +17,8 @@ class StencilGrid {
 
   StencilGrid(GraphBuilder& builder, std::string_view name, const Layout& layout, OperationId operation);
 
-  DataId tile(std::uint32_t row, std::uint32_t column = 0) const { return tiles_[row * layout_.columns + column]; }
+  /// Tiles count row by row.
+  DataId tile(std::uint32_t index) const { return tiles_[index]; }
   void add_step();
 
  private:

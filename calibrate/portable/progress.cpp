@@ -13,8 +13,7 @@ namespace {
 constexpr int kBarWidth = 20;
 constexpr const char* kClearLine = "\r\033[K";
 
-}  // namespace
-
+// "[######--------------]  30%  1:10 left  what"
 std::string progress_text(double share, double left_s, const std::string& what) {
   std::string bar(static_cast<std::size_t>(share * kBarWidth), '#');
   bar.resize(kBarWidth, '-');
@@ -24,6 +23,8 @@ std::string progress_text(double share, double left_s, const std::string& what) 
                 seconds % 60, what.c_str());
   return line.data();
 }
+
+}  // namespace
 
 Progress::~Progress() {
   if (isatty(STDERR_FILENO) != 0) std::fputs(kClearLine, stderr);

@@ -5,9 +5,6 @@
 
 namespace dagcast {
 
-/// "[######--------------]  30%  1:10 left  what"
-std::string progress_text(double share, double left_s, const std::string& what);
-
 /// A bar on standard error; in a log, a line for each tenth. Weights are guesses in seconds, which the time that has
 /// passed corrects.
 class Progress {

@@ -58,11 +58,6 @@ class TopologyReader {
   }
 
  private:
-  template <class Parser>
-  auto parse(pugi::xml_node node, const char* attribute, std::string_view implied_unit, Parser parser) const {
-    return file_.parse(node, attribute, parser, implied_unit);
-  }
-
   static pugi::xml_node property(pugi::xml_node host, const char* id) {
     return host.find_child_by_attribute("prop", "id", id);
   }
@@ -78,7 +73,7 @@ class TopologyReader {
       if (!id.starts_with("CUDA")) continue;
       const pugi::xml_node size = property(host, "memsize");
       if (size.empty()) reject("{}: host {} has no memsize property", file_.place(host.offset_debug()), id);
-      sizes.insert(parse(size, "value", "B", parse_bytes));
+      sizes.insert(file_.parse(size, "value", parse_bytes, "B"));
       if (const auto model = property(host, "model")) models.insert(model.attribute("value").value());
       const std::size_t index = memories_.size() - 1;
       memories_[id] = {fmt::format("gpu{}", index), index + 1,
@@ -115,9 +110,10 @@ class TopologyReader {
     for (const pugi::xml_node hop : route.children("link_ctn")) {
       const std::string id = hop.attribute("id").value();
       if (!links_.contains(id)) reject("{}: link {} is not declared", file_.place(hop.offset_debug()), quote(id));
-      const double bandwidth = parse(links_[id], "bandwidth", units_are_implied_ ? "Bps" : "", parse_bytes_per_second);
+      const double bandwidth =
+          file_.parse(links_[id], "bandwidth", parse_bytes_per_second, units_are_implied_ ? "Bps" : "");
       if (!links_[id].attribute("latency").empty()) {
-        link.latency_s += parse(links_[id], "latency", units_are_implied_ ? "s" : "", parse_seconds);
+        link.latency_s += file_.parse(links_[id], "latency", parse_seconds, units_are_implied_ ? "s" : "");
       }
       narrowest = narrowest == 0 ? bandwidth : std::min(narrowest, bandwidth);
       if (id == own_id) {
