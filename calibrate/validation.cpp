@@ -44,7 +44,7 @@ std::vector<std::string> fit_to_this_machine(RunRequest& request) {
     warnings.push_back(fmt::format("{} was not calibrated on this hardware ({})", request.platform, own.second));
   }
   for (const DeviceGroup& group : platform.groups) {
-    if (group.kind != DeviceKind::gpu || group.count == 0) continue;
+    if (group.kind == DeviceKind::cpu || group.count == 0) continue;
     request.overrides.push_back(fmt::format("devices.{}.count=0", group.name));
     warnings.push_back(
         fmt::format("real runs use CPU workers only, so the prediction leaves out group {} too", quote(group.name)));

@@ -10,6 +10,13 @@ namespace dagcast {
 
 enum ExitStatus : int { kDone, kCheckFailed, kBadInput, kCouldNotFinish };
 
+struct ConformRequest {
+  std::vector<std::string> schedulers;  // with none of either kind, all those of the plug-ins
+  std::vector<std::string> evictions;
+  std::uint64_t cases;
+  std::string out_folder;
+};
+
 // One file each. Results go to standard output, and warnings to standard error.
 void run_command(const RunRequest& request, const std::string& report_path, bool as_json);
 void compare_command(const ComparisonRequest& request, bool as_json);
@@ -19,6 +26,7 @@ void validate_command(const RunRequest& request, unsigned runs, bool as_json);
 void export_command(const std::string& platform_source, const std::string& workload, const std::string& output_path,
                     const std::string& host);
 void import_command(const std::string& source, const std::string& output_path, const std::string& wanted);
+ExitStatus conform_command(ConformRequest request);
 void list_command(const std::string& kind, const std::string& name);
 
 }  // namespace dagcast

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
@@ -74,8 +73,6 @@ std::size_t print_gate(const StudyRequest& request, const std::vector<GateCase>&
 }  // namespace
 
 ExitStatus study_command(const StudyRequest& request) {
-  // A quota on the size of files is then an error with a message, like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
   const StudyOutcome outcome = run_study(request, make_listener(false));
   print_size(request, outcome);
   if (request.dry_run) return kDone;

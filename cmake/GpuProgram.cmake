@@ -2,6 +2,9 @@
 
 set(DAGCAST_CUDA_ARCH all-major CACHE STRING "The value of nvcc's -arch")
 
+if(SKBUILD OR DAGCAST_FUZZ)
+  return()
+endif()
 find_package(CUDAToolkit 12 QUIET)
 find_path(CUDNN_INCLUDE_FOLDER cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})

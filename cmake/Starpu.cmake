@@ -38,7 +38,7 @@ function(add_starpu mode prefix)
     add_dependencies(starpu_${mode} starpu_${mode}_library)
   endif()
   target_include_directories(starpu_${mode} SYSTEM INTERFACE ${prefix}/include/starpu/1.4)
-  target_link_options(starpu_${mode} INTERFACE -L${prefix}/lib LINKER:-rpath,${prefix}/lib)
+  target_link_directories(starpu_${mode} INTERFACE ${prefix}/lib)
   target_link_libraries(starpu_${mode} INTERFACE starpu-1.4)
   # The cached folder's name holds a hash of the source and the options.
   cmake_path(GET prefix FILENAME build_name)

@@ -22,6 +22,7 @@ constexpr std::array kForeignOpenings{
     Signature{"<?xml", "an XML file"},
     Signature{"<platform", "an XML file"},
     Signature{"<!DOCTYPE", "an XML or HTML file"},
+    Signature{"```", "a Markdown code block (delete its ``` lines)"},
     Signature{"digraph", "a Graphviz DOT graph"},
     Signature{"%EventDef", "a Paje trace"},
     Signature{"\x08", "an ONNX model"},
@@ -58,7 +59,7 @@ Document parse_document(const std::string& text, const std::string& origin,
   for (const Signature& foreign : kForeignOpenings) {
     if (trim(text).starts_with(foreign.mark)) refuse(foreign.description);
   }
-  YamlNode tree = parse_yaml(text, origin);
+  YamlNode tree = parse_yaml(text, origin, signature_of(DocumentKind::task_graph).mark);
   if (tree.kind == YamlNode::Kind::null) refuse("an empty file");
   if (tree.kind != YamlNode::Kind::map) refuse(tree.kind == YamlNode::Kind::list ? "a bare list" : "plain text");
 

@@ -1,5 +1,6 @@
 #include "core/files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
+// yaml-cpp and protobuf count bytes in an int.
+constexpr std::size_t kMaxFileBytes = INT32_MAX;
 
 void write_stream(const fs::path& target, const std::string& shown_path,
                   const std::function<void(std::ostream&)>& write) {
@@ -25,6 +27,36 @@ void write_stream(const fs::path& target, const std::string& shown_path,
   if (out) out.close();
   if (!out) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
 }
+
+void read_blocks(const std::string& path, const std::function<void(std::string_view)>& use) {
+  InputFile file(path);
+  std::array<char, 65536> block{};
+  std::size_t total_bytes = 0;
+  while (const std::size_t count = file.read(block)) {
+    if ((total_bytes += count) > kMaxFileBytes) reject("{}: the file is above the limit of 2 GiB", path);
+    use({block.data(), count});
+  }
+}
+
+/// A file that has no name until it is whole, so that not even `kill -9` leaves a part of it. NFS has no such files.
+class UnnamedFile {
+ public:
+  explicit UnnamedFile(const fs::path& folder) : file_(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)) {}
+  UnnamedFile(const UnnamedFile&) = delete;
+  UnnamedFile& operator=(const UnnamedFile&) = delete;
+  ~UnnamedFile() {
+    if (exists()) close(file_);
+  }
+
+  bool exists() const { return file_ >= 0; }
+  fs::path path() const { return fmt::format("/proc/self/fd/{}", file_); }
+  bool name(const fs::path& name) const {
+    return linkat(AT_FDCWD, path().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
+ private:
+  int file_;
+};
 
 }  // namespace
 
@@ -46,13 +78,15 @@ bool is_same_file(const std::string& one, const std::string& other) {
 }
 
 std::string read_file(const std::string& path) {
-  InputFile file(path);
   std::string content;
-  std::array<char, 65536> block{};
-  while (const std::size_t count = file.read(block)) {
-    if (content.size() >= kMaxFileBytes) reject("{}: the file is above the limit of 1 GiB", path);
-    content.append(block.data(), count);
+  // Measured first, so that a refusal costs no memory. A pipe cannot be read twice.
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) {
+    std::size_t total_bytes = 0;
+    read_blocks(path, [&](std::string_view block) { total_bytes += block.size(); });
+    content.reserve(total_bytes);
   }
+  read_blocks(path, [&](std::string_view block) { content += block; });
   return content;
 }
 
@@ -65,7 +99,11 @@ void write_file(const std::string& path, const std::function<void(std::ostream&)
   const fs::path target = path_exists(path) ? fs::canonical(path) : fs::path(path);
   const fs::path draft = fmt::format("{}.{}.part", target.string(), getpid());
   try {
-    write_stream(draft, path, write);
+    const UnnamedFile unnamed(fs::absolute(target).parent_path());
+    write_stream(unnamed.exists() ? unnamed.path() : draft, path, write);
+    if (unnamed.exists()) fs::remove(draft, error);
+    if (unnamed.exists() && !unnamed.name(draft)) reject("{}: cannot write: {}", path, std::strerror(errno));
+    if (path_exists(target)) fs::permissions(draft, fs::status(target).permissions(), error);
     fs::rename(draft, target, error);
     if (error) reject("{}: cannot write: {}", path, error.message());
   } catch (...) {

@@ -11,7 +11,7 @@ bool is_folder(const std::string& path);
 /// Also for files that do not exist yet. An empty path names none.
 bool is_same_file(const std::string& one, const std::string& other);
 
-/// The whole file, unpacked if it is gzipped. Raises InputError if it cannot be read or is above 1 GiB.
+/// The whole file, unpacked if it is gzipped. Raises InputError if it cannot be read or is above 2 GiB.
 std::string read_file(const std::string& path);
 
 /// Replaces `path` with what `write` produces, or leaves it as it was and raises InputError.

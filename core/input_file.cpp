@@ -23,6 +23,14 @@ void InputFile::check_state() const {
   gzerror(file_, &state);
   if (state == Z_ERRNO) reject("{}: cannot read: {}", path_, std::strerror(errno));
   if (state != Z_OK) reject("{}: the gzip archive is {}", path_, state == Z_BUF_ERROR ? "cut short" : "damaged");
+  // Real traces pack ten to thirty times.
+  constexpr std::int64_t kLargestRatio = 100;
+  constexpr std::int64_t kFreeBytes = std::int64_t{64} << 20;
+  if (gztell(file_) > kFreeBytes && gzdirect(file_) == 0 && gzoffset(file_) >= 0 &&
+      gztell(file_) > kLargestRatio * gzoffset(file_)) {
+    reject("{}: it unpacks to over 64 MiB and over {} times its size, which is the limit; gunzip it if that is right",
+           path_, kLargestRatio);
+  }
 }
 
 std::size_t InputFile::read(std::span<char> block) {
@@ -34,9 +42,10 @@ std::size_t InputFile::read(std::span<char> block) {
 bool InputFile::read_line(std::string& line) {
   constexpr std::size_t kLongestLine = std::size_t{1} << 26;
   line.clear();
+  std::size_t blocks = 0;
   std::array<char, 4096> block;  // NOLINT(*-member-init)
   while (!line.ends_with('\n') && gzgets(file_, block.data(), block.size()) != nullptr) {
-    if (line.size() > kLongestLine) reject("{}: a line is above the limit of 64 MiB", path_);
+    if (++blocks > kLongestLine / block.size()) reject("{}: a line is above the limit of 64 MiB", path_);
     line += block.data();
   }
   check_state();

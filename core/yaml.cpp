@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "core/yaml_packing.hpp"
 
 namespace dagcast {
 namespace {
@@ -108,6 +109,15 @@ std::vector<Field> Field::items() const {
   fields.reserve(node_->children.size());
   for (const YamlNode& item : node_->children) fields.emplace_back(item, fmt::format("{}.{}", path_, fields.size()));
   return fields;
+}
+
+void Field::for_each_item(const std::function<void(const Field&, std::size_t)>& visit) const {
+  if (node_->kind == Kind::scalar || is_map()) return visit(*this, 0);
+  for (std::size_t index = 0; index < node_->children.size(); ++index) {
+    const YamlNode& item = node_->children[index];
+    const YamlNode whole = item.kind == Kind::packed ? unpacked(item) : item;
+    visit(Field(whole, fmt::format("{}.{}", path_, index)), index);
+  }
 }
 
 const std::string& Field::text() const {

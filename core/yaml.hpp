@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,7 +14,7 @@ namespace dagcast {
 
 /// A YAML value that remembers where it was written, so that every complaint names the file, line and field.
 struct YamlNode {
-  enum class Kind : std::uint8_t { null, scalar, list, map };
+  enum class Kind : std::uint8_t { null, scalar, list, map, packed };
 
   Kind kind = Kind::null;
   int line = 0;     // from 1; 0 for a value from the command line
@@ -24,8 +24,9 @@ struct YamlNode {
   std::shared_ptr<const std::string> origin;
 };
 
-/// Aliases and `<<` merges are expanded. Raises InputError on bad syntax or a key given twice.
-YamlNode parse_yaml(const std::string& text, const std::string& origin);
+/// Aliases and `<<` merges are expanded. Raises InputError on bad syntax or a key given twice. The items of the
+/// top-level list `long_list` are packed, and only `for_each_item` reads them.
+YamlNode parse_yaml(const std::string& text, const std::string& origin, std::string_view long_list = {});
 
 /// Applies one "dotted.path=value". The value is YAML; `null` removes the field.
 void apply_override(YamlNode& root, const std::string& assignment);
@@ -50,6 +51,8 @@ class Field {
   std::vector<Field> entries() const;
   /// A list's items; an empty value has none, and a lone value is a list of one.
   std::vector<Field> items() const;
+  /// The same, one at a time. Each field lasts for its call only.
+  void for_each_item(const std::function<void(const Field& item, std::size_t index)>& visit) const;
 
   const std::string& text() const;
   /// Any value, as one line of YAML.

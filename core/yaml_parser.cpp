@@ -6,12 +6,13 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <boost/interprocess/streams/bufferstream.hpp>
 #include <map>
 #include <set>
-#include <sstream>
 
+#include "core/nesting.hpp"
 #include "core/text.hpp"
-#include "core/yaml.hpp"
+#include "core/yaml_packing.hpp"
 
 namespace dagcast {
 namespace {
@@ -22,6 +23,28 @@ constexpr std::size_t kMaxDepth = 64;
 // Aliases may add a fixed amount plus this many times the file's own size, which stops exponential expansion.
 constexpr std::size_t kAliasBaseBytes = std::size_t{64} << 20;
 constexpr std::size_t kAliasBytesPerFileByte = 100;
+constexpr std::size_t kLargestAliasBytes = std::size_t{16} << 20;
+
+// Web pages and word processors indent with it.
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+constexpr std::string_view kNoBreakCause = "there is a no-break space (U+00A0) where YAML needs a plain one";
+
+bool has_misplaced_space(std::string_view text) {
+  return text.starts_with(kNoBreakSpace) || text.starts_with("-\u00a0") || text.find(":\u00a0") != std::string::npos;
+}
+
+// The library's own words seldom point at these two.
+std::string explain(const YAML::Exception& error, std::string_view text, const std::string& origin) {
+  for (int line = 0; line <= error.mark.line; ++line) {
+    const std::string_view own = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), own.size() + 1));
+    if (has_misplaced_space(trim(own.substr(0, own.find('#')))))
+      return fmt::format("{}:{}: {}", origin, line + 1, kNoBreakCause);
+    if (line == error.mark.line && own.substr(0, own.find_first_not_of(" \t")).find('\t') != std::string::npos)
+      return fmt::format("{}:{}: not valid YAML: it is indented with a tab; use spaces", origin, line + 1);
+  }
+  return fmt::format("{}:{}: not valid YAML: {}", origin, error.mark.line + 1, error.msg);
+}
 
 std::size_t footprint_bytes(const YamlNode& node) {
   std::size_t bytes = sizeof(YamlNode) + node.key.size() + node.scalar.size();
@@ -31,9 +54,10 @@ std::size_t footprint_bytes(const YamlNode& node) {
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(const std::string& origin, std::size_t file_bytes)
+  TreeBuilder(const std::string& origin, std::size_t file_bytes, std::string_view long_list)
       : origin_(std::make_shared<const std::string>(origin)),
-        alias_budget_bytes_(kAliasBaseBytes + kAliasBytesPerFileByte * file_bytes) {
+        alias_budget_bytes_(kAliasBaseBytes + kAliasBytesPerFileByte * file_bytes),
+        long_list_(long_list) {
     root_ = node_at(YAML::Mark(), Kind::null);
   }
 
@@ -46,11 +70,15 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) fail(mark.line + 1, "an alias is used inside its own anchor");
+    if (footprint_bytes(found->second) > kLargestAliasBytes)
+      fail(mark.line + 1, "aliases expand to more than the limit of 16 MiB for one of them");
     add(charged_copy(found->second), YAML::NullAnchor);
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    const bool is_unquoted = tag == "?";
+    if (is_unquoted && has_misplaced_space(value)) fail(mark.line + 1, kNoBreakCause);
     YamlNode node = node_at(mark, Kind::scalar);
     node.scalar = value;
     add(std::move(node), anchor);
@@ -140,11 +168,16 @@ class TreeBuilder final : public YAML::EventHandler {
       node.line = parent.key->line;
       parent.key.reset();
     }
+    // A list with an anchor may be read elsewhere too.
+    if (open_.size() == 2 && parent.node.kind == Kind::list && parent.anchor == YAML::NullAnchor && open_[0].key &&
+        !long_list_.empty() && open_[0].key->scalar == long_list_)
+      pack(node);
     parent.node.children.push_back(std::move(node));
   }
 
   std::shared_ptr<const std::string> origin_;
   std::size_t alias_budget_bytes_;
+  std::string_view long_list_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
   YamlNode root_;
@@ -152,18 +185,24 @@ class TreeBuilder final : public YAML::EventHandler {
 
 }  // namespace
 
-YamlNode parse_yaml(const std::string& text, const std::string& origin) {
+YamlNode parse_yaml(const std::string& text, const std::string& origin, std::string_view long_list) {
   // yaml-cpp reports empty documents for ever after some stray characters.
   constexpr int kMaxDocuments = 16;
-  std::istringstream in(text);
-  TreeBuilder builder(origin, text.size());
+  // YAML also ends a line with a lone carriage return, but yaml-cpp does not.
+  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos)
+    return parse_yaml(join(split(text, '\r'), "\n"), origin, long_list);
+  // yaml-cpp would hold all of a JSON file's tokens, in case the whole were a key.
+  if (trim(text).starts_with('{')) return parse_yaml("--- " + text, origin, long_list);
+  refuse_deep_brackets(text, origin);
+  boost::interprocess::ibufferstream in(text.data(), text.size());
+  TreeBuilder builder(origin, text.size(), long_list);
   try {
     YAML::Parser parser(in);
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
       if (documents == kMaxDocuments) reject("{}: not valid YAML: there is a stray character at the top level", origin);
     }
   } catch (const YAML::Exception& error) {
-    reject("{}:{}: not valid YAML: {}", origin, error.mark.line + 1, error.msg);
+    throw InputError(explain(error, text, origin));
   }
   return builder.take_root();
 }

@@ -12,6 +12,6 @@ target_compile_options(onnx_schema PRIVATE -w -O1)
 target_include_directories(onnx_schema SYSTEM PUBLIC ${onnx_code})
 target_link_libraries(onnx_schema PUBLIC protobuf::libprotobuf-lite)
 
-dagcast_layer(importers USES dagcast_platforms dagcast_workloads
+dagcast_layer(importers TYPE OBJECT USES dagcast_platforms dagcast_workloads
               PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Cgraph onnx_schema)
 target_include_directories(dagcast_importers SYSTEM PRIVATE ${RAPIDJSON_FOLDER})

@@ -11,6 +11,7 @@
 #include "core/files.hpp"
 #include "core/graph_builder.hpp"
 #include "core/input_file.hpp"
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/dot_writer.hpp"
@@ -136,6 +137,7 @@ Imported read_foreign(const DotFile& file) {
 
 Imported read(const std::string& path, const Options& /*options*/) {
   const std::string text(skip_byte_order_mark(read_file(path)));
+  refuse_deep_brackets(text, path);
   return with_place([&] { return std::string(path); },
                     [&] {
                       const DotFile file = parse(text);

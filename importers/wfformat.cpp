@@ -6,6 +6,7 @@
 
 #include "core/files.hpp"
 #include "core/graph_builder.hpp"
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"
@@ -252,6 +253,7 @@ Imported convert(const Json& document) {
 
 Imported read(const std::string& path, const Options& /*options*/) {
   const std::string text = read_file(path);
+  refuse_deep_brackets(text, path);
   return within(path, [&] { return convert(Json::parse(text)); });
 }
 

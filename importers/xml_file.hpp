@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/nesting.hpp"
 
 namespace dagcast {
 
@@ -14,6 +15,8 @@ class XmlFile {
   explicit XmlFile(std::string path) : path_(std::move(path)), text_(read_file(path_)) {
     const pugi::xml_parse_result parsed = document_.load_buffer(text_.data(), text_.size());
     if (!parsed) reject("{}: not valid XML: {}", place(parsed.offset), parsed.description());
+    if (DepthCheck check; !document_.traverse(check))
+      reject("{}: nesting is above the limit of {}", place(check.last.offset_debug()), kMaxNesting);
   }
 
   pugi::xml_node root(const char* name) const { return document_.child(name); }
@@ -30,6 +33,14 @@ class XmlFile {
   }
 
  private:
+  struct DepthCheck final : pugi::xml_tree_walker {
+    bool for_each(pugi::xml_node& node) override {
+      last = node;
+      return depth() < kMaxNesting;
+    }
+    pugi::xml_node last;
+  };
+
   std::string path_;
   std::string text_;
   pugi::xml_document document_;

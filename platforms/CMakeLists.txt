@@ -1,4 +1,4 @@
-dagcast_layer(platforms USES dagcast_core)
+dagcast_layer(platforms TYPE OBJECT USES dagcast_core)
 
 # Each file in presets/ becomes one entry of a table inside the program.
 file(GLOB preset_files CONFIGURE_DEPENDS presets/*.yaml)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -68,7 +69,7 @@ struct EvictionInfo {
   std::string name;
   std::string summary;
   std::vector<OptionInfo> options;
-  std::unique_ptr<EvictionPolicy> (*make)(const MemoryView& memory, const Options& options);
+  std::function<std::unique_ptr<EvictionPolicy>(const MemoryView& memory, const Options& options)> make;
 };
 
 const std::vector<EvictionInfo>& eviction_policies();

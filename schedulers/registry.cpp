@@ -1,7 +1,6 @@
-#include "core/registry.hpp"
+#include "schedulers/registry.hpp"
 
-#include "schedulers/eviction_policy.hpp"
-#include "schedulers/scheduler.hpp"
+#include "core/registry.hpp"
 
 // One line per policy; its file in scheduling/ or eviction/ defines the function.
 #define DAGCAST_SCHEDULERS(ENTRY) \
@@ -29,7 +28,23 @@
 
 namespace dagcast {
 
-DAGCAST_DEFINE_REGISTRY(SchedulerInfo, schedulers, DAGCAST_SCHEDULERS)
-DAGCAST_DEFINE_REGISTRY(EvictionInfo, eviction_policies, DAGCAST_EVICTION_POLICIES)
+DAGCAST_DEFINE_REGISTRY(SchedulerInfo, built_in_schedulers, DAGCAST_SCHEDULERS)
+DAGCAST_DEFINE_REGISTRY(EvictionInfo, built_in_evictions, DAGCAST_EVICTION_POLICIES)
+
+namespace {
+
+template <auto BuiltIn>
+auto& extensible() {
+  static auto entries = BuiltIn();
+  return entries;
+}
+
+}  // namespace
+
+const std::vector<SchedulerInfo>& schedulers() { return extensible<built_in_schedulers>(); }
+const std::vector<EvictionInfo>& eviction_policies() { return extensible<built_in_evictions>(); }
+
+void register_policy(SchedulerInfo scheduler) { extensible<built_in_schedulers>().push_back(std::move(scheduler)); }
+void register_policy(EvictionInfo eviction) { extensible<built_in_evictions>().push_back(std::move(eviction)); }
 
 }  // namespace dagcast

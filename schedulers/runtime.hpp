@@ -31,12 +31,17 @@ class RuntimeView {
   /// The tasks known from the start, for policies that plan ahead.
   virtual const TaskGraph& graph() const = 0;
   virtual double now_s() const = 0;
+  /// So far, with those that the run has added.
+  virtual std::size_t task_count() const { return graph().task_count(); }
+  virtual std::size_t data_count() const { return graph().data_count(); }
+  virtual std::string task_name(TaskId task) const { return graph().task_name(task); }
 
   virtual std::span<const Access> accesses(TaskId task) const = 0;
   virtual std::int32_t priority(TaskId task) const = 0;
   /// The groups that have a cost for the task and room for its data.
   virtual GroupSet eligible_groups(TaskId task) const = 0;
   virtual Implementation implementation_count(TaskId /*task*/, WorkerId /*worker*/) const { return 1; }
+  /// This and the next are for a worker that can run the task.
   virtual double duration_s(TaskId task, WorkerId worker, Implementation implementation) const = 0;
   /// What the task adds to the worker's idle draw; nothing if its power is unknown.
   virtual std::optional<double> energy_j(TaskId task, WorkerId worker, Implementation implementation) const = 0;
@@ -47,8 +52,8 @@ class RuntimeView {
   virtual double transfer_s(DataId data, NodeId node) const = 0;
   virtual Bytes free_bytes(NodeId node) const = 0;
 
-  NodeId node_of(WorkerId worker) const { return machine().workers()[worker].node; }
-  GroupId group_of(WorkerId worker) const { return machine().workers()[worker].group; }
+  NodeId node_of(WorkerId worker) const { return machine().workers().at(worker).node; }
+  GroupId group_of(WorkerId worker) const { return machine().workers().at(worker).group; }
   bool can_run(TaskId task, WorkerId worker) const { return contains(eligible_groups(task), group_of(worker)); }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -46,7 +47,7 @@ struct SchedulerInfo {
   std::string name;
   std::string summary;
   std::vector<OptionInfo> options;
-  std::unique_ptr<Scheduler> (*make)(Runtime& runtime, const Options& options);
+  std::function<std::unique_ptr<Scheduler>(Runtime& runtime, const Options& options)> make;
   /// The eviction policy that it is meant for; empty for the platform's own.
   std::string usual_eviction = {};
 };

@@ -1,7 +1,9 @@
-dagcast_layer(sim USES dagcast_importers dagcast_schedulers PRIVATE PkgConfig::SimGrid nlohmann_json::nlohmann_json
-              ${GLPK_LIBRARY}
+dagcast_layer(sim TYPE SHARED USES dagcast_core dagcast_platforms dagcast_workloads dagcast_importers dagcast_schedulers
+              PRIVATE PkgConfig::SimGrid nlohmann_json::nlohmann_json ${GLPK_LIBRARY} ${CMAKE_DL_LIBS}
               EXCLUDE "_main\\.cpp$" "/helper/" "/bridge/")
-target_compile_definitions(dagcast_sim PRIVATE DAGCAST_HELPER_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set_target_properties(dagcast_sim PROPERTIES OUTPUT_NAME dagcast)
+# Calls within the library stay direct, as they would in one program.
+target_link_options(dagcast_sim PRIVATE LINKER:-Bsymbolic-functions)
 
 # A study must not reuse runs once a policy or the model has changed, which the version alone would not show.
 set(folders core platforms workloads importers kernels schedulers sim)

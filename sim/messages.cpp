@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "sim/json.hpp"
+#include "sim/plugins/plugins.hpp"
 
 namespace dagcast {
 
@@ -19,7 +20,7 @@ DAGCAST_JSON_FIELDS(RunResult, platform, workload, scheduler, scheduler_code, ev
                     unfolded_tasks, flops, parameters, transfers, transferred_bytes, loads, evictions, network_bytes,
                     network_energy_j, requests, cost_share, workers, memories, warnings)
 DAGCAST_JSON_FIELDS(RunRequest, platform, workload, scheduler, eviction, overrides, engine, noise, seed, trace_path,
-                    profile_size)
+                    profile_size, plugins)
 
 std::string to_json(const RunResult& result) { return dump_document(result); }
 
@@ -34,7 +35,10 @@ std::string encode(const Json& json) {
 
 }  // namespace
 
-std::string encode_request(const RunRequest& request) { return encode(request); }
+std::string encode_request(RunRequest request) {
+  for (const std::string& path : plugin_paths()) request.plugins.push_back(path);
+  return encode(request);
+}
 
 RunRequest decode_request(const std::string& message) { return Json::from_cbor(message).get<RunRequest>(); }
 
@@ -45,7 +49,7 @@ std::string encode_outcome(const std::function<RunResult()>& simulation) {
   } catch (const InputError& error) {
     return encode({{"bad_input", error.what()}});
   } catch (const std::exception& error) {
-    return encode({{"failure", error.what()}});
+    return encode({{"failure", describe_failure(error)}});
   }
 }
 

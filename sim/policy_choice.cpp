@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/registry.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/starpu/scheduler_choice.hpp"
 
 namespace dagcast {
@@ -18,6 +19,7 @@ SchedulerCode take_code_option(Spec& spec) {
 }
 
 PolicyChoice choose_policies(const RunRequest& request, const Machine& machine) {
+  load_plugins(request.plugins);
   Spec scheduler_spec = parse_spec(request.scheduler);
   if (take_code_option(scheduler_spec) == SchedulerCode::starpu ||
       (find_named(schedulers(), scheduler_spec.name) == nullptr && starpu::knows_scheduler(scheduler_spec.name))) {
@@ -33,13 +35,13 @@ PolicyChoice choose_policies(const RunRequest& request, const Machine& machine) 
   if (name.empty()) name = platforms_own;
   const Spec eviction_spec = parse_spec(name);
   const EvictionInfo& eviction = require_named(eviction_policies(), eviction_spec.name, "eviction policy");
-  return {[&scheduler, options = Options(scheduler_spec, scheduler.options)](Runtime& runtime) {
-            return scheduler.make(runtime, options);
+  return {[make = scheduler.make, options = Options(scheduler_spec, scheduler.options)](Runtime& runtime) {
+            return make(runtime, options);
           },
-          [&eviction, options = Options(eviction_spec, eviction.options)](const MemoryView& memory) {
-            return eviction.make(memory, options);
+          [make = eviction.make, options = Options(eviction_spec, eviction.options)](const MemoryView& memory) {
+            return make(memory, options);
           },
-          name};
+          name, scheduler.name};
 }
 
 }  // namespace dagcast

@@ -15,6 +15,7 @@ struct PolicyChoice {
   std::function<std::unique_ptr<Scheduler>(Runtime&)> make_scheduler;
   std::function<std::unique_ptr<EvictionPolicy>(const MemoryView&)> make_eviction;
   std::string eviction;  // as given, or the usual partner
+  std::string scheduler_name;
 };
 
 /// Whose implementation a scheduler's option `code` asks for.

@@ -16,8 +16,9 @@ struct RunRequest {
   std::string engine = "simgrid";
   std::string noise = "none";
   std::uint64_t seed = 1;
-  std::string trace_path;          // empty for no trace
-  std::uint32_t profile_size = 0;  // internal: see profile_run
+  std::string trace_path;                 // empty for no trace
+  std::uint32_t profile_size = 0;         // internal: see profile_run
+  std::vector<std::string> plugins = {};  // each as for --plugin
 };
 
 }  // namespace dagcast

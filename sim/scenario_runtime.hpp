@@ -19,6 +19,9 @@ class ScenarioRuntime : public Runtime {
 
   const Machine& machine() const final { return live_graph_.scenario().machine; }
   const TaskGraph& graph() const final { return live_graph_.scenario().graph; }
+  std::size_t task_count() const final { return live_graph_.task_count(); }
+  std::size_t data_count() const final { return live_graph_.data_count(); }
+  std::string task_name(TaskId task) const final { return live_graph_.task_name(task); }
   std::span<const WorkerId> workers() const final { return worker_ids_; }
   RandomStream& random() final { return random_; }
 

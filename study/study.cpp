@@ -103,7 +103,7 @@ RunRecord record_of(RunResult result) {
 std::optional<double> in_si_units(std::string_view text) {
   const auto parse_size = [](std::string_view size) { return static_cast<double>(parse_bytes(size)); };
   for (const auto parser : {parse_number, +parse_size, parse_seconds, parse_bytes_per_second, parse_flops_per_second,
-                            parse_flops, parse_watts, parse_percentage}) {
+                            parse_flops, parse_watts, parse_hertz, parse_percentage}) {
     try {
       return parser(text);
     } catch (const InputError&) {

@@ -8,7 +8,7 @@ target_include_directories(dagcast_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_compile_options(dagcast_test_support PUBLIC -O0)
 target_compile_definitions(dagcast_test_support PUBLIC DAGCAST_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                        DAGCAST_PROGRAM="$<TARGET_FILE:dagcast>")
-target_link_libraries(dagcast_test_support PUBLIC dagcast_study dagcast_calibrate GTest::gtest_main PkgConfig::SimGrid
+target_link_libraries(dagcast_test_support PUBLIC dagcast_study dagcast_calibrate dagcast_conformance GTest::gtest_main PkgConfig::SimGrid
                                                   nlohmann_json::nlohmann_json ${GLPK_LIBRARY})
 foreach(program IN ITEMS dagcast dagcast-starpu dagcast-native dagcast-meter)
   if(TARGET ${program})
@@ -18,6 +18,15 @@ endforeach()
 set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 add_library(fake_nvml MODULE mocks/fake_nvml.cpp)
+add_library(faulty_policies MODULE mocks/faulty_policies.cpp)
+target_link_libraries(faulty_policies PRIVATE dagcast_sim)
+
+add_library(fuzz_target OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_target PUBLIC dagcast_study dagcast_calibrate)
+if(DAGCAST_FUZZ)
+  add_executable(dagcast-fuzz)
+  target_link_libraries(dagcast-fuzz PRIVATE fuzz_target -fsanitize=fuzzer)
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/native/")
@@ -48,7 +57,8 @@ foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME Program.${name} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
                                         --confcutdir ${CMAKE_CURRENT_SOURCE_DIR} ${script})
-  set_tests_properties(Program.${name} PROPERTIES ENVIRONMENT DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 900)
+  set_tests_properties(Program.${name} PROPERTIES TIMEOUT 900
+                       ENVIRONMENT "DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
 
 # A small part of the grid that holds the default engine to StarPU.

@@ -40,7 +40,7 @@ class Bench:
         return path
 
     def start(self, *arguments, **options):
-        command = [PROGRAM, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, **streams, **options)
 
@@ -92,6 +92,33 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def built():
+    return PROGRAM.parents[1]
+
+
+@pytest.fixture(scope="session")
+def installed(built, tmp_path_factory):
+    """The prefix of `cmake --install`, after a move."""
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run(["cmake", "--install", built, "--prefix", folder / "first"], check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def sanitized():
+    return os.environ.get("DAGCAST_SANITIZE") == "ON"
+
+
+@pytest.fixture(scope="session")
+def python_environment(sanitized):
+    """What a Python needs to load our module."""
+    if not sanitized:
+        return {}
+    libraries = [subprocess.getoutput(f"c++ -print-file-name={name}") for name in ("libasan.so", "libstdc++.so")]
+    return {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-dagcast_layer(workloads USES dagcast_core)
+dagcast_layer(workloads TYPE OBJECT USES dagcast_core)

@@ -86,17 +86,20 @@ class GraphReader {
     if (const auto unfoldings = root.find("unfoldings")) {
       for (const Field& entry : unfoldings->entries()) read_unfolding(entry);
     }
-    const std::vector<Field> tasks = root.require("tasks").items();
+    const Field tasks = root.require("tasks");
     // `after` may name a task that is further down.
-    for (TaskId id = 0; id < tasks.size(); ++id) {
-      const auto name = tasks[id].find("name");
+    tasks.for_each_item([&](const Field& task, std::size_t id) {
+      const auto name = task.find("name");
       if (name && !task_ids_.add(name->text(), id)) task_ids_.mark_ambiguous(name->text());
-    }
-    for (TaskId id = 0; id < tasks.size(); ++id) read_task(tasks[id], id);
+    });
+    tasks.for_each_item([&](const Field& task, std::size_t id) { read_task(task, id); });
     try {
       return std::move(builder_).build();
     } catch (const CycleError& cycle) {
-      tasks[cycle.first_task].fail(cycle.what());
+      tasks.for_each_item([&](const Field& task, std::size_t id) {
+        if (id == cycle.first_task) task.fail(cycle.what());
+      });
+      throw;
     }
   }
 

@@ -12,6 +12,13 @@
 namespace dagcast::kineto {
 namespace {
 
+double upper_median(std::vector<double> values, double fallback) {
+  if (values.empty()) return fallback;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
 constexpr double kAssumedLinkBytesPerS = 12e9;
 constexpr double kAssumedLatencyS = 10e-6;
 // Smaller ones measure a latency, or a cache.
@@ -141,12 +148,12 @@ class Calibrator {
       }
       const auto& [kernel, precision, shape] = key;
       KernelSample sample{shape, precision, kernel_work(*find_kernel(kernel), shape, precision),
-                          median(times_us, 0) / 1e6};
+                          upper_median(times_us, 0) / 1e6};
       std::vector<double> gaps_s;
       for (const double time_us : times_us) gaps_s.push_back(std::abs(time_us / 1e6 - sample.time_s));
       // The median gap of a normal law is 0.6745 deviations, and outliers do not move it.
-      if (times_us.size() > 2) sample.stddev_s = median(gaps_s, 0) / 0.6745;
-      if (has_tails_) sample.tail_s = std::min(sample.time_s, median(tails_us, 0) / 1e6);
+      if (times_us.size() > 2) sample.stddev_s = upper_median(gaps_s, 0) / 0.6745;
+      if (has_tails_) sample.tail_s = std::min(sample.time_s, upper_median(tails_us, 0) / 1e6);
       sample.samples = times_us.size();
       group.kernels[kernel].push_back(sample);
       totals[precision].flops += sample.work->flops;
@@ -177,7 +184,7 @@ class Calibrator {
     if (device_ != profile_.devices.end() && device_->memory_bytes > 0) {
       platform.description = device_->name;
       group.memory_bytes = static_cast<Bytes>(device_->memory_bytes);
-      group.link = Link{median(copy_rates, kAssumedLinkBytesPerS), kAssumedLatencyS};
+      group.link = Link{upper_median(copy_rates, kAssumedLinkBytesPerS), kAssumedLatencyS};
       report.found.push_back(fmt::format("one {} with {}", device_->name, format_bytes(*group.memory_bytes)));
       report.assumed.push_back(fmt::format("its link carries {:.3g} GB/s: {}", group.link->bandwidth_bytes_per_s / 1e9,
                                            copy_rates.empty() ? "a guess" : "the median of the trace's large copies"));

@@ -292,11 +292,4 @@ Profile read_profile(const std::string& path, bool with_operators) {
   return with_place([&] { return std::string(path); }, [&] { return std::move(collector).finish(); });
 }
 
-double median(std::vector<double> values, double fallback) {
-  if (values.empty()) return fallback;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 }  // namespace dagcast::kineto

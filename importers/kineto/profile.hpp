@@ -78,6 +78,4 @@ struct Profile {
 /// In one pass, keeping only what is needed. Raises InputError if the trace has no GPU work.
 Profile read_profile(const std::string& path, bool with_operators);
 
-double median(std::vector<double> values, double fallback);
-
 }  // namespace dagcast::kineto

@@ -46,12 +46,12 @@ void check_file_name(const std::string& name) {
 std::vector<std::string> export_models(const Platform& platform, const std::string& folder, const std::string& host) {
   check_file_name(host);
   const std::filesystem::path models_folder = std::filesystem::path(folder) / "codelets" / "45";
-  std::map<std::string, Model> models;  // by path
-  std::map<DeviceKind, std::uint32_t> next_devices;
+  std::map<std::string, Model> models;         // by path
+  std::map<bool, std::uint32_t> next_devices;  // by whether they are cores: all others count as CUDA devices
   for (const DeviceGroup& group : platform.groups) {
     // StarPU has one model for all cores, and one for each GPU.
-    const std::uint32_t first = next_devices[group.kind];
-    const std::uint32_t end = next_devices[group.kind] +=
+    const std::uint32_t first = next_devices[group.kind == DeviceKind::cpu];
+    const std::uint32_t end = next_devices[group.kind == DeviceKind::cpu] +=
         group.kind == DeviceKind::cpu ? std::min(1U, group.count) : group.count;
     if (group.kind == DeviceKind::cpu && end > 1)
       reject("{}: StarPU's models have one kind of core, but the platform has several", platform.name);

@@ -1,5 +1,6 @@
 #include "sim/process/child.hpp"
 
+#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -55,12 +56,6 @@ std::string read_all(int file) {
   return text;
 }
 
-// The parent may have died before the request took effect.
-void die_with(pid_t parent) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
-}
-
 int wait_for(pid_t child) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
@@ -85,17 +80,30 @@ void prepare_signals(double timeout_s) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
+// Found as the library loads: a relative path to it would not outlast a change of folder.
+const std::filesystem::path kPrefix = [] {
+  Dl_info library{};
+  dladdr(&is_helper, &library);
+  return std::filesystem::weakly_canonical(library.dli_fname).parent_path().parent_path();
+}();
+
 // Empty if there is none.
 std::string helper_path(const std::string& name) {
-  std::error_code ignored;
-  const std::filesystem::path own_folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const std::filesystem::path& folder : {own_folder, std::filesystem::path(DAGCAST_HELPER_FOLDER)}) {
+  for (const std::filesystem::path& folder : {kPrefix / "libexec" / "dagcast", kPrefix / "bin"}) {
     if (path_exists(folder / name)) return folder / name;
   }
   return "";
 }
 
 }  // namespace
+
+// The parent may have died before the request took effect.
+void die_with(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+}
+
+std::string installed_program() { return helper_path("dagcast"); }
 
 Child::Child() : reply_file_(memory_file()), log_file_(memory_file()) {}
 
@@ -148,7 +156,8 @@ bool Child::spawn(std::vector<std::string> command, int reply_descriptor) {
 
 Child Child::spawn_helper(const std::string& name, const std::string& request) {
   const std::string path = helper_path(name);
-  if (path.empty()) throw SimulationError(fmt::format("the helper program {} is not beside this program", name));
+  if (path.empty())
+    throw SimulationError(fmt::format("the helper program {} is not installed under {}", name, kPrefix.string()));
   // The request goes out in the file that the reply comes back in.
   Child child;
   checked(write_all(child.reply_file_, request) ? 0 : -1, "write a request");

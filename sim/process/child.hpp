@@ -21,8 +21,8 @@ class Child {
   /// Only for a process with one thread. A `timeout_s` of 0 is none.
   static Child fork(const std::function<std::string()>& compute, double timeout_s = 0);
 
-  /// Starts one of our helper programs, which calls `serve_parent`. It is looked for beside the running program, then
-  /// where it was built. Safe with threads.
+  /// Starts one of our helper programs, which calls `serve_parent`. It is looked for in the tree that holds our
+  /// library, whether built or installed. Safe with threads.
   static Child spawn_helper(const std::string& name, const std::string& request);
   static bool has_helper(const std::string& name);
   /// Runs one of our programs that users also run by hand, on our standard error, and returns its exit status. Only for
@@ -55,6 +55,11 @@ class Child {
   int reply_file_ = -1;
   int log_file_ = -1;
 };
+
+void die_with(pid_t parent);
+
+/// The path of `dagcast` itself.
+std::string installed_program();
 
 /// The main function of a helper program. `answer` maps the parent's request to the reply.
 int serve_parent(int argc, char** argv, const std::function<std::string(const std::string&)>& answer);

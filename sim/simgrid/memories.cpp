@@ -1,6 +1,7 @@
 #include "sim/simgrid/memories.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace dagcast {
 
@@ -16,8 +17,9 @@ Memories::Memories(const LiveGraph& graph, CopyTable& copies, Allocator& allocat
       ledger_(ledger),
       nodes_(machine_.nodes().size()) {}
 
-void Memories::attach(EvictionPolicy& eviction) {
+void Memories::attach(EvictionPolicy& eviction, const std::string& name) {
   eviction_ = &eviction;
+  eviction_name_ = name;
   for (DataId data = 0; data < graph_.data_count(); ++data) {
     if (graph_.is_temporary(data)) continue;
     const NodeId node = has_room(kHostNode, graph_.size_bytes(data)) ? kHostNode : machine_.disk();
@@ -102,12 +104,14 @@ void Memories::choose_victims(Shortage shortage) {
 
   while (!(has_room(node, shortage.wanted_bytes) || room_is_coming()) || eviction_->evicts_more(shortage)) {
     const std::optional<DataId> victim = eviction_->victim(shortage);
+    if (!shortage.is_prefetch) nodes_[node].was_refused = !victim && !has_room(node, shortage.wanted_bytes);
     if (!victim) return;
     const Protection strongest = shortage.is_prefetch ? Protection::none : Protection::held;
     if (*victim >= graph_.data_count() || !copies_.copy(*victim, node).allocated ||
         copies_.copy(*victim, node).protection() > strongest) {
-      throw SimulationError(fmt::format("the eviction policy chose datum {}, which is not in {} or is protected there",
-                                        *victim, machine_.nodes()[node].name));
+      throw SimulationError(
+          fmt::format("the eviction policy {} chose datum {}, which is not in {} or is protected there",
+                      quote(eviction_name_), *victim, machine_.nodes()[node].name));
     }
     const Bytes bytes = graph_.size_bytes(*victim);
     if (copies_.is_only_copy(*victim, node)) {

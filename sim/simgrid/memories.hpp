@@ -18,7 +18,7 @@ class Memories {
   Memories(const LiveGraph& graph, CopyTable& copies, Allocator& allocator, const Clock& clock, Ledger& ledger);
 
   /// Also puts the data that are not temporary in host RAM, and on its disk once that is full.
-  void attach(EvictionPolicy& eviction);
+  void attach(EvictionPolicy& eviction, const std::string& name);
 
   /// False if there is no room yet. Victims that must be written back first are then in `write_backs()`.
   bool allocate(DataId data, NodeId node, Urgency urgency, WorkerId payer);
@@ -38,6 +38,11 @@ class Memories {
            allocator_.pending_frees(node) > 0;
   }
 
+  /// The eviction policy's name if it gave no victim for the node's latest fetch, though it could have.
+  std::optional<std::string> refusing_policy(NodeId node) const {
+    return nodes_[node].was_refused ? std::optional(eviction_name_) : std::nullopt;
+  }
+
   // Left for the caller to drain.
   std::vector<Location>& write_backs() { return write_backs_; }
   std::vector<Location>& revocations() { return revocations_; }
@@ -49,6 +54,7 @@ class Memories {
     int activities = 0;
     int kernels = 0;  // launched and not over
     double kernel_ended_at_s = -1;
+    bool was_refused = false;
   };
 
   Bytes capacity_bytes(NodeId node) const { return machine_.nodes()[node].capacity_bytes; }
@@ -68,6 +74,7 @@ class Memories {
   const Clock& clock_;
   Ledger& ledger_;
   EvictionPolicy* eviction_ = nullptr;
+  std::string eviction_name_;
   std::vector<Node> nodes_;
   std::vector<Location> write_backs_;
   std::vector<Location> revocations_;

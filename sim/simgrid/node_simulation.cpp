@@ -35,10 +35,10 @@ NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& reque
       errands_(scenario.machine, mover_),
       flow_(live_graph_, copies_, mover_, clock_),
       workers_({live_graph_, noise_, surroundings.fabric, clock_, threads_, memories_, mover_, flow_, ledger},
-               parse_spec(request.scheduler).name),
+               policies.scheduler_name),
       eviction_(policies.make_eviction(*this)) {
   copies_.attach(*eviction_, false);
-  memories_.attach(*eviction_);
+  memories_.attach(*eviction_, policies.eviction);
   scheduler_ = policies.make_scheduler(*this);
   copies_.attach(*eviction_, scheduler_->watches_copies());
   workers_.attach(*scheduler_, *eviction_);
@@ -86,7 +86,7 @@ void NodeSimulation::prefetch(TaskId task, WorkerId worker) {
 }
 
 std::string NodeSimulation::describe_stall() const {
-  return dagcast::describe_stall(live_graph_, copies_, workers_, flow_.unfinished_tasks());
+  return dagcast::describe_stall(live_graph_, copies_, memories_, workers_, flow_.unfinished_tasks());
 }
 
 }  // namespace dagcast

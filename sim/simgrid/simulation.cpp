@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "sim/engine.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/simgrid/node_simulation.hpp"
 
 namespace dagcast {
@@ -38,6 +39,7 @@ RunResult run(const Scenario& scenario, const RunRequest& request) {
   RunResult result =
       record_run(scenario, request, [&](Ledger& ledger) { run_on_simgrid(scenario, request, policies, ledger); });
   result.eviction = policies.eviction;
+  result.scheduler_code = scheduler_origin(request.scheduler);
   return result;
 }
 

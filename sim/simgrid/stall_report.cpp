@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "sim/policy_checks.hpp"
 
 namespace dagcast {
 namespace {
@@ -31,8 +32,8 @@ std::string describe_wait(const LiveGraph& graph, const CopyTable& copies, std::
 
 }  // namespace
 
-std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, const Workers& workers,
-                           std::size_t unfinished) {
+std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, const Memories& memories,
+                           const Workers& workers, std::size_t unfinished) {
   const Machine& machine = graph.scenario().machine;
   std::vector<std::string> lines;
   for (WorkerId worker = 0; worker < machine.workers().size() && lines.size() < kMostLines; ++worker) {
@@ -43,11 +44,19 @@ std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, cons
                                 describe_wait(graph, copies, accesses, machine.workers()[worker].node)));
   }
   const bool waits_for_memory = !lines.empty();
+  for (NodeId node = 0; node < machine.nodes().size() && waits_for_memory; ++node) {
+    const std::optional<std::string> policy = memories.refusing_policy(node);
+    if (!policy) continue;
+    lines.push_back(
+        fmt::format("the eviction policy {} gave no victim in {}", quote(*policy), machine.nodes()[node].name));
+    break;
+  }
   for (TaskId task = 0; task < graph.task_count() && lines.size() < kMostLines; ++task) {
     if (!workers.is_with_scheduler(task)) continue;
     lines.push_back(fmt::format("task {} is ready, and waits for the scheduler to give it to a worker",
                                 quote(graph.task_name(task))));
   }
+  if (!waits_for_memory && !lines.empty()) lines.push_back(describe_lost_tasks(workers.scheduler_name()));
   if (waits_for_memory && machine.disk() == kNoId && machine.nodes()[kHostNode].capacity_bytes != kUnlimitedBytes) {
     lines.push_back(fmt::format("a device's only copy of a datum can leave only for {}; there is no disk beneath it",
                                 describe_memory(machine, copies, kHostNode)));

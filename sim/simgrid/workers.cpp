@@ -33,7 +33,8 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
       crowding_(machine_),
       buses_(parts.graph, parts.fabric, parts.clock, [this](WorkerId worker) { on_flows_end(worker); }),
       pipelines_(machine_.workers().size()),
-      pushed_at_s_(parts.graph.task_count(), kNotPushed) {
+      pushed_at_s_(parts.graph.task_count(), kNotPushed),
+      scheduler_name_(scheduler_name) {
   for (WorkerId worker = 0; worker < pipelines_.size(); ++worker) {
     const bool is_accelerator = worker < machine_.accelerator_count();
     Pipeline& pipeline = pipelines_[worker];
@@ -142,7 +143,7 @@ bool Workers::take_task(WorkerId worker, Slot& slot) {
   if (!assignment) return false;
   const bool is_its_own =
       is_with_scheduler(assignment->task) && parts_.graph.scenario().bound_worker(assignment->task) == kNoId;
-  check_assignment(parts_.graph, *assignment, worker, is_its_own, true);
+  check_assignment(parts_.graph, scheduler_name_, *assignment, worker, is_its_own, true);
   slot.task = assignment->task;
   slot.implementation = assignment->implementation;
   return true;

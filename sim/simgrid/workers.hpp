@@ -41,6 +41,7 @@ class Workers {
 
   /// The accesses of the task that waits for data on the worker, and its id; kNoId if there is none.
   std::pair<TaskId, std::span<const Access>> waiting_task(WorkerId worker) const;
+  const std::string& scheduler_name() const { return scheduler_name_; }
   /// Pushed, and never popped.
   bool is_with_scheduler(TaskId task) const { return pushed_at_s_[task] >= 0; }
 
@@ -112,6 +113,7 @@ class Workers {
   // While a worker pushes its task's successors, wake-ups are dated by its thread.
   double pushing_at_s_ = kNotPushed;
   std::vector<Wake> delayed_wakes_;
+  std::string scheduler_name_;
 };
 
 }  // namespace dagcast

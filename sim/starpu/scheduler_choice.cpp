@@ -4,6 +4,7 @@
 
 #include "core/registry.hpp"
 #include "schedulers/support/deque_model.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/policy_choice.hpp"
 
 namespace dagcast::starpu {
@@ -64,6 +65,7 @@ SchedulerChoice choose_scheduler(const RunRequest& request, const Machine& machi
     reject("--eviction {}: StarPU 1.4 has no hook for eviction, so the {} engine has only its own rule, 'starpu'",
            request.eviction, request.engine);
   }
+  load_plugins(request.plugins);
   Spec spec = parse_spec(request.scheduler);
   const SchedulerCode code = take_code_option(spec);
   if (code != SchedulerCode::dagcast && knows_scheduler(spec.name)) return choose_own_policy(spec, machine);
@@ -74,7 +76,9 @@ SchedulerChoice choose_scheduler(const RunRequest& request, const Machine& machi
     throw InputError(unknown_name("scheduler", spec.name, known));
   }
   choose_policies(request, machine);
-  return {};
+  const std::string origin = scheduler_origin(request.scheduler);
+  if (origin == "python") reject("{}: a scheduler in Python runs on the simgrid engine only", request.scheduler);
+  return {.origin = origin};
 }
 
 // StarPU takes about 12 kB for each datum, and holds every submitted task.

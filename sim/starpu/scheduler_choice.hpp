@@ -21,6 +21,7 @@ struct SchedulerChoice {
   std::string starpu_name;  // empty when our own code runs
   Variables variables;
   bool needs_energy_model = false;
+  std::string origin = "starpu";  // for RunResult::scheduler_code
 };
 
 /// A name that StarPU knows means its own policy, unless `code=dagcast` is given. Raises InputError for an option or

@@ -5,12 +5,14 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <random>
 #include <set>
 
 #include "core/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "platforms/presets.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/versions.hpp"
 #include "workloads/workload.hpp"
 
@@ -74,6 +76,16 @@ Inputs::Inputs(const Study& study) {
   };
   add(Study::kPlatform, presets());
   add(Study::kWorkload, workloads());
+  for (const LoadedPlugin& plugin : loaded_plugins()) {
+    if (plugin.path.empty()) {
+      // Nothing shows whether a Python class, or what it calls, has changed. So its runs are never reused.
+      std::random_device random;
+      plugin_code_ += fmt::format("{} {} ", random(), random());
+    } else {
+      plugin_code_ += (files_[plugin.path] = {sha256_of_file(plugin.path), stamp_of_file(plugin.path)}).sha256;
+    }
+    has_plugin_evictions_ |= !plugin.evictions.empty();
+  }
 }
 
 std::string Inputs::key_of(const RunRequest& request) const {
@@ -86,11 +98,16 @@ std::string Inputs::key_of(const RunRequest& request) const {
     parts.insert(parts.end(), {source, file == files_.end() ? "" : file->second.sha256});
   }
   parts.insert(parts.end(), request.overrides.begin(), request.overrides.end());
+  // An eviction policy may also be named by a scheduler or by the platform.
+  if (has_plugin_evictions_ || scheduler_origin(request.scheduler) != "dagcast") parts.push_back(plugin_code_);
   return sha256_of(join(parts, std::string_view("\0", 1)));
 }
 
 void Inputs::require_unchanged(const RunRequest& request) const {
-  for (const std::string& source : {request.platform, request.workload}) {
+  std::vector<std::string> sources{request.platform, request.workload};
+  // Only the other engines load the plug-ins again.
+  if (request.engine != "simgrid") std::ranges::copy(plugin_paths(), std::back_inserter(sources));
+  for (const std::string& source : sources) {
     const auto file = files_.find(parse_spec(source).name);
     if (file != files_.end() && describe(file->first, stamp_of_file) != file->second.stamp)
       reject("{} changed while the study ran; run the study again", file->first);

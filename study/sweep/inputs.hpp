@@ -27,6 +27,8 @@ class Inputs {
 
  private:
   std::map<std::string, File> files_;  // by path, as typed
+  std::string plugin_code_;            // stands for that of all the policies from outside the tree
+  bool has_plugin_evictions_ = false;
 };
 
 }  // namespace dagcast

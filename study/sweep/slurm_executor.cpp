@@ -4,6 +4,7 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/process/child.hpp"
 #include "study/sweep/executors.hpp"
 
@@ -20,8 +21,11 @@ constexpr int kMostFailedPolls = 10;
 
 // Paths come as arguments, so no shell ever reads them.
 constexpr const char* kScript = R"(#!/bin/sh
-# Arguments: dagcast, the study file, the study's folder, the number of shards.
-exec "$1" study "$2" --out "$3" --shard "$SLURM_ARRAY_TASK_ID/$4" --jobs "${SLURM_CPUS_PER_TASK:-1}"
+# Arguments: dagcast, the study file, the study's folder, the number of shards, and more options.
+program=$1 study=$2 folder=$3 shards=$4
+shift 4
+exec "$program" study "$study" --out "$folder" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+  --jobs "${SLURM_CPUS_PER_TASK:-1}" "$@"
 )";
 
 // Slurm reads a log's whole path as a pattern, and has no way to write a backslash in one.
@@ -72,8 +76,9 @@ class SlurmArray {
                                      "--output=" + literal_pattern(folder_) + "/%A_%a.log"};
     command.insert(command.end(), request_.sbatch_options.begin(), request_.sbatch_options.end());
     command.insert(command.end(), {"--job-name=" + name_, "--array=" + join(shards, ","), "--chdir=" + folder_.string(),
-                                   folder_ / "shard.sh", fs::read_symlink("/proc/self/exe"), request_.study_path,
-                                   request_.out_folder, std::to_string(shard_count_)});
+                                   folder_ / "shard.sh", installed_program(), request_.study_path, request_.out_folder,
+                                   std::to_string(shard_count_)});
+    for (const std::string& path : plugin_paths()) command.push_back("--plugin=" + path);
     const std::string id = split(trim(Child::output_of(command)), ';').front();
     sweep_.listener.note(fmt::format(
         "Slurm job {0} has {1} array tasks. It goes on without this command, until: scancel {0}", id, shards.size()));

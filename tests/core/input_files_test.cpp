@@ -3,6 +3,7 @@
 #include "core/document.hpp"
 #include "core/files.hpp"
 #include "core/options.hpp"
+#include "core/random.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {
@@ -44,6 +45,33 @@ TEST(Yaml, HostileShapesAreRefused) {
   EXPECT_TRUE(mentions(yaml_error("a: &a [*a]"), {"own anchor"}));
   EXPECT_TRUE(mentions(yaml_error("a: 1\n---\nb: 2"), {"f.yaml:3", "second"}));
   EXPECT_TRUE(mentions(yaml_error(","), {"not valid YAML"}));
+}
+
+TEST(Yaml, BracketsInNamesAndCommentsAreNotNesting) {
+  std::string text;
+  for (int line = 0; line < 2000; ++line) text += "- a[0\n- \"b \\\" [1\" # [\n- 'c [2'\n";
+  EXPECT_EQ(parse_yaml(text, "f.yaml").children.size(), 6000);
+}
+
+TEST(Yaml, APackedListReadsAsAPlainOne) {
+  RandomStream random(1);
+  const std::function<std::string(int)> value = [&](int depth) {
+    const std::uint32_t kind = random.below(depth == 0 ? 2 : 4);
+    if (kind < 2) return kind == 0 ? "null" : std::string(1 + random.below(300), 'x');
+    std::string items;
+    for (std::uint32_t left = random.below(depth == 1 ? 40 : 4); left > 0; --left)
+      items += (kind == 2 ? "" : fmt::format("k{}: ", left)) + value(depth - 1) + ",\n  ";
+    return kind == 2 ? "[" + items + "]" : "{" + items + "}";
+  };
+  std::string text = "tasks:\n";
+  for (int item = 0; item < 60; ++item) text += "- " + value(3) + "\n";
+  const YamlNode plain = parse_yaml(text, "f.yaml");
+  const YamlNode packed = parse_yaml(text, "f.yaml", "tasks");
+  ASSERT_EQ(packed.children[0].children.at(59).kind, YamlNode::Kind::packed);
+  const std::vector<Field> items = Field(plain).require("tasks").items();
+  Field(packed).require("tasks").for_each_item([&](const Field& item, std::size_t index) {
+    EXPECT_EQ(item.place() + item.as_yaml(), items[index].place() + items[index].as_yaml());
+  });
 }
 
 TEST(Yaml, AnyTextSurvivesQuoting) {

@@ -1,8 +1,8 @@
 #include <set>
 
+#include "conformance/random_case.hpp"
 #include "core/graph_builder.hpp"
 #include "support/fixtures.hpp"
-#include "support/random_case.hpp"
 
 namespace dagcast::test {
 namespace {
@@ -35,7 +35,7 @@ tasks:
 // The order must be exactly the closure of the conflicts between pairs: no dependency missing, and none added.
 TEST(TaskGraph, RandomGraphsHaveExactlyTheOrderOfTheirConflicts) {
   for (std::uint64_t seed = 1; seed <= 15; ++seed) {
-    RandomCase facts(seed);
+    conformance::RandomCase facts(seed);
     for (auto& task : facts.tasks) task.wont_use.clear();
     std::vector<std::set<TaskId>> expected(facts.tasks.size());
     for (auto first = static_cast<TaskId>(facts.tasks.size()); first-- > 0;) {

@@ -33,6 +33,17 @@ TEST(StarpuExport, ARowHasStarpusOwnFootprint) {
                        {"exists"}));
 }
 
+TEST(StarpuExport, AcceleratorsOfDifferentKindsGetDifferentIds) {
+  const ScratchFolder scratch;
+  const std::vector<std::string> paths = starpu::export_models(platform_of(R"(
+devices: {gpu: {kind: gpu}, fpga: {kind: fpga}}
+kernels: {gemm: {gpu: [{shape: 8x8x8, time: 1s}], fpga: [{shape: 8x8x8, time: 2s}]}})"),
+                                                               scratch.path(), "box");
+  const auto rows = starpu::read_model_file(paths.at(0));
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_NE(rows[0].device, rows[1].device);
+}
+
 TEST(StarpuExport, StarpusOwnExampleRunsOnThem) {
   const std::string prefix = std::filesystem::path(DAGCAST_PROGRAM).parent_path().parent_path() / "starpu-simgrid";
   if (!path_exists(prefix + "/bin/cholesky_implicit")) GTEST_SKIP() << "StarPU's example is not built";

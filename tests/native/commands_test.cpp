@@ -85,6 +85,14 @@ TEST_F(RealCommands, CalibrationRefusesBeforeItMeasures) {
   }
 }
 
+TEST_F(RealCommands, ValidationLeavesOutEveryKindOfAccelerator) {
+  scratch_.write("mine.yaml", "format: 1\ndevices: {cpu: {kind: cpu, peak: 1GFLOP/s}, card: {kind: fpga}}");
+  const Outcome outcome =
+      dagcast("validate --workload cholesky:tiles=2,tile=32 --scheduler eager --runs 1 --platform " + out_);
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(mentions(outcome.err, {"leaves out group 'card'"}));
+}
+
 TEST_F(RealCommands, ANativeRunHasTheUsualResult) {
   for (const auto& [scheduler, code] : {std::pair{"lws", "starpu"}, {"darts", "dagcast"}}) {
     const Outcome outcome = run_natively(fmt::format("--workload cholesky:tiles=4,tile=32 --scheduler {}", scheduler));

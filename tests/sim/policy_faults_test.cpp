@@ -53,9 +53,9 @@ TEST(PolicyFaults, ASchedulersAreNamed) {
       policies.make_scheduler = [answer](Runtime& runtime) { return std::make_unique<Scripted>(runtime, answer); };
     });
   };
-  EXPECT_TRUE(
-      mentions(failure(std::nullopt), {"3 of 3 tasks unfinished", "'first' is ready, and waits for the scheduler"}));
-  EXPECT_TRUE(mentions(failure(Assignment{0}), {"'first'", "popped before"}));
+  EXPECT_TRUE(mentions(failure(std::nullopt), {"3 of 3 tasks unfinished",
+                                               "'first' is ready, and waits for the scheduler", "'eager' has lost"}));
+  EXPECT_TRUE(mentions(failure(Assignment{0}), {"scheduler 'eager'", "'first'", "popped before"}));
   EXPECT_TRUE(mentions(failure(Assignment{2}), {"'host' to gpu0", "cannot run it"}));
   EXPECT_TRUE(mentions(failure(Assignment{9}), {"does not exist"}));
 }
@@ -66,8 +66,8 @@ TEST(PolicyFaults, AnEvictionPolicysAreNamed) {
       policies.make_eviction = [answer](const MemoryView&) { return std::make_unique<FixedVictim>(answer); };
     });
   };
-  EXPECT_TRUE(mentions(failure(std::nullopt), {"'second' on gpu0 waits for room for 'b'"}));
-  EXPECT_TRUE(mentions(failure(1), {"eviction policy chose"}));
+  EXPECT_TRUE(mentions(failure(std::nullopt), {"'second' on gpu0 waits for room for 'b'", "'lru' gave no victim"}));
+  EXPECT_TRUE(mentions(failure(1), {"eviction policy 'lru' chose"}));
 }
 
 }  // namespace

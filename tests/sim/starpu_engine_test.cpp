@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <map>
 
+#include "conformance/trace_checker.hpp"
 #include "core/files.hpp"
 #include "core/registry.hpp"
 #include "schedulers/scheduler.hpp"
@@ -9,7 +10,6 @@
 #include "sim/simulate.hpp"
 #include "sim/starpu/scheduler_choice.hpp"
 #include "support/fixtures.hpp"
-#include "support/trace_checker.hpp"
 
 namespace dagcast::test {
 namespace {
@@ -126,7 +126,7 @@ TEST_F(StarpuEngine, OurSchedulersAndStarpusRunRandomGraphsCorrectly) {
   std::vector<std::string> names{"dmdas", "ws", "heteroprio", "modular-heft"};
   for (const std::string& name : names_of(schedulers())) names.push_back(name + ":code=dagcast");
   for (std::uint64_t seed = 1; seed <= 6; ++seed) {
-    RandomCase facts(seed);
+    conformance::RandomCase facts(seed);
     facts.runtime.clear();
     facts.gpu_bytes *= 10;  // StarPU cannot evict private copies
     for (const std::string& name : names) {
@@ -145,7 +145,7 @@ TEST_F(StarpuEngine, OurSchedulersAndStarpusRunRandomGraphsCorrectly) {
         trace.executions.push_back(
             {task, 0, event["tid"].get<WorkerId>() - 1, start_s, start_s + event["dur"].get<double>() * 1e-6});
       }
-      EXPECT_EQ(check_schedule(facts, trace, result), "");
+      EXPECT_EQ(conformance::check_schedule(facts, trace, result), "");
     }
   }
 }

@@ -111,6 +111,12 @@ def test_an_array_gives_the_bytes_of_a_local_run(bench, slurm):
     assert len(list((bench.folder / out).glob("slurm/*.log"))) == 3
 
 
+def test_the_array_loads_the_plugins(bench, slurm, built):
+    plugin = f"--plugin={built}/lib/libfaulty_policies.so"
+    bench.study(bench.small | {"schedulers": ["faulty"]}, "--executor", "slurm", "--jobs", 1, plugin)
+    assert [(row["status"], row["scheduler_code"]) for row in bench.rows()] == [("ok", "plugin")] * 6
+
+
 def test_a_cancelled_task_is_submitted_again(bench, slurm):
     process, running = start_array(bench, slurm, 2)
     slurm("scancel", running[0])

@@ -16,6 +16,11 @@ TEST(Statistics, TheIntervalMatchesTheTTable) {
   EXPECT_FALSE(estimate_mean(std::vector<double>{1}).margin);
 }
 
+TEST(Study, EveryKindOfQuantityHasItsValueInSiUnits) {
+  for (const char* text : {"2000", "2kB", "2000s", "2kB/s", "2kFLOP/s", "2kFLOP", "2kW", "2kHz", "200000%"})
+    EXPECT_EQ(in_si_units(text), 2000) << text;
+}
+
 TEST(Statistics, PairingSeesASmallSteadyGapThroughLargeSharedLuck) {
   const Ranking ranking = rank_paired({{10.1, 20.11, 30.09, 40.1}, {10, 20, 30, 40}, {9, 23, 28, 41}});
   EXPECT_EQ(ranking.best, 1);

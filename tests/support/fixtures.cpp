@@ -27,15 +27,6 @@ std::string error_of(const std::function<void()>& action) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder() : root_(std::filesystem::temp_directory_path() / "dagcast-test-XXXXXX") {
-  if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot make a scratch folder");
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
-}
-
 std::string ScratchFolder::write(const std::string& name, const std::string& text) const {
   std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
   write_file(path(name), [&](std::ostream& out) { out << text; });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/scratch_folder.hpp"
 #include "sim/request.hpp"
 #include "sim/result.hpp"
 #include "sim/scenario.hpp"
@@ -17,17 +18,12 @@ namespace dagcast::test {
 /// Removed with all it holds at the end of the test.
 class ScratchFolder {
  public:
-  ScratchFolder();
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  std::string path(const std::string& name = "") const { return root_ + "/" + name; }
+  std::string path(const std::string& name = "") const { return root_.path() + "/" + name; }
   /// Makes the folders on the way, and returns the path.
   std::string write(const std::string& name, const std::string& text) const;
 
  private:
-  std::string root_;
+  dagcast::ScratchFolder root_;
 };
 
 /// A path in the folder `shared` beside the checkout, which holds other people's data and may be absent.

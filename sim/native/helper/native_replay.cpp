@@ -17,7 +17,7 @@ using starpu::guard;
 // StarPU's callbacks carry no context.
 NativeReplay* the_replay = nullptr;
 
-constexpr std::chrono::seconds kLongestStall{20};
+constexpr int kLongestStallS = 10;
 
 double clock_s() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
@@ -113,18 +113,22 @@ void NativeReplay::watch_for_stall(const std::stop_token& stop) const {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
-  for (std::uint64_t before = UINT64_MAX;;) {
-    if (never.wait_for(lock, stop, kLongestStall, [&] { return stop.stop_requested(); })) return;
+  std::uint64_t before = UINT64_MAX;
+  // Counting looks, and not reading the clock, spares a process that was suspended.
+  for (int quiet_s = 0; quiet_s < kLongestStallS; ++quiet_s) {
+    if (never.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); })) return;
     std::uint64_t events = 0;
     bool is_executing = false;
     for (const WorkerLog& log : logs_) {
       events += log.starts_and_ends;
       is_executing |= log.starts_and_ends % 2 == 1;
     }
-    if (std::exchange(before, events) != events || is_executing) continue;
-    throw SimulationError(fmt::format("no task has run for {} s, while {} wait for the scheduler or for each other",
-                                      kLongestStall.count(), starpu_task_nsubmitted()));
+    if (std::exchange(before, events) != events || is_executing) quiet_s = -1;
   }
+  const std::string blame = blame_scheduler();
+  throw SimulationError(fmt::format("no task has run for {} s, while {} wait{}", kLongestStallS,
+                                    starpu_task_nsubmitted(),
+                                    blame.empty() ? " for the scheduler or for each other" : ": " + blame));
 }
 
 Timeline NativeReplay::run() {

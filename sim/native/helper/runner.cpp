@@ -39,7 +39,7 @@ Runner::Runner(const Scenario& scenario)
 
 Timeline Runner::run(const RunRequest& request, Ledger& ledger) {
   const starpu::SchedulerChoice scheduler = starpu::choose_scheduler(request, scenario_.machine);
-  const starpu::ScratchFolder scratch;
+  const ScratchFolder scratch;
   starpu::set_environment({{"STARPU_NCPU", std::to_string(workspaces_.size())}}, scratch, scheduler, request.seed);
   starpu::Adapter adapter(scenario_, ledger.trace(), request.seed);
   starpu::start_starpu(scheduler, adapter);
@@ -90,8 +90,7 @@ RunResult run_natively(const RunRequest& request) {
   set_measured_bounds(result, scenario.graph, timeline);
   const double given = result.cost_share.given;
   if (result.work_bound_s > 0) result.cost_share = {.measured = 1 - given, .given = given};
-  result.scheduler_code =
-      starpu::choose_scheduler(request, scenario.machine).starpu_name.empty() ? "dagcast" : "starpu";
+  result.scheduler_code = starpu::choose_scheduler(request, scenario.machine).origin;
   result.eviction = "starpu";
   return result;
 }

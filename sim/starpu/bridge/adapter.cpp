@@ -38,6 +38,8 @@ starpu_sched_policy* Adapter::policy() {
 
 void Adapter::start(Replay& replay, const PolicyChoice& policies) {
   replay_ = &replay;
+  replay.blame_scheduler = [this] { return describe_held_task(); };
+  scheduler_name_ = policies.scheduler_name;
   scheduler_ = policies.make_scheduler(*this);
   watches_copies_ = scheduler_->watches_copies() && machine().nodes().size() > 1;
   replay.data().on_buffer_change = [this](DataId data) { watch(data); };
@@ -77,8 +79,10 @@ starpu_task* Adapter::pop() {
     const WorkerId worker = starpu_worker_get_id();
     const std::optional<Assignment> assignment = scheduler_->pop(worker);
     if (!assignment) return;
-    check_assignment(live_graph_, *assignment, worker, std::as_const(queued_tasks_)[assignment->task] != nullptr);
+    check_assignment(live_graph_, scheduler_name_, *assignment, worker,
+                     std::as_const(queued_tasks_)[assignment->task] != nullptr);
     task = std::exchange(queued_tasks_[assignment->task], nullptr);
+    ++tasks_in_hand_;
     if (!replay_->is_merge(task)) return;
     // StarPU calls neither hook for its own tasks.
     task->epilogue_callback_func = [](void* merge) { the_adapter->finish(static_cast<starpu_task*>(merge)); };
@@ -96,6 +100,7 @@ void Adapter::finish(starpu_task* task) {
   if (is_merge) replay_->data().forget_private_copy(task->handles[1]);
   bool pipeline_was_closed = false;
   call_scheduler([&] {
+    --tasks_in_hand_;
     pipeline_was_closed = unfinished_merges_[worker] > 0;
     if (is_merge) {
       --unfinished_merges_[worker];
@@ -107,6 +112,14 @@ void Adapter::finish(starpu_task* task) {
   });
   // A merge closes its GPU's pipeline, and the driver can then sleep through the end of a kernel.
   if (pipeline_was_closed) starpu_wake_all_blocked_workers();
+}
+
+std::string Adapter::describe_held_task() const {
+  for (TaskId task = 0; task < task_count() && tasks_in_hand_ == 0; ++task) {
+    if (queued_tasks_[task] != nullptr)
+      return fmt::format("task {} is ready, but {}", quote(task_name(task)), describe_lost_tasks(scheduler_name_));
+  }
+  return "";
 }
 
 CopyStatus Adapter::status(DataId data, NodeId node) const {
@@ -121,8 +134,9 @@ CopyStatus Adapter::status(DataId data, NodeId node) const {
 }
 
 double Adapter::transfer_s(DataId data, NodeId node) const {
-  if (machine().nodes().size() == 1) return 0;
-  return starpu_data_expected_transfer_time(replay_->data().handle(data), node, STARPU_R) * 1e-6;
+  starpu_data_handle_t handle = replay_->data().handle(data);
+  if (machine().nodes().size() == 1 || handle == nullptr) return 0;
+  return starpu_data_expected_transfer_time(handle, node, STARPU_R) * 1e-6;
 }
 
 Bytes Adapter::free_bytes(NodeId node) const {

@@ -35,11 +35,14 @@ class Adapter final : public ScenarioRuntime {
   void watch(DataId data);
   void watch_task(TaskId task);
   void announce_changes();
+  std::string describe_held_task() const;
 
   starpu_sched_policy policy_{};
   starpu_pthread_mutex_t mutex_{};
   Replay* replay_ = nullptr;
   std::unique_ptr<Scheduler> scheduler_;
+  std::string scheduler_name_;
+  std::int64_t tasks_in_hand_ = 0;  // popped and not finished
   std::atomic<bool> has_started_ = false;
   IdTable<starpu_task*> queued_tasks_;
   std::vector<WorkerId> wakes_;

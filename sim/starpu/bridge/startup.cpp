@@ -9,19 +9,10 @@
 
 namespace dagcast::starpu {
 
-ScratchFolder::ScratchFolder() : path_(std::filesystem::temp_directory_path() / "dagcast-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) throw SimulationError("cannot make the folder " + path_);
-  std::filesystem::create_directories(path_ + "/bus");
-  std::filesystem::create_directories(path_ + "/codelets/45");
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 void set_environment(Variables variables, const ScratchFolder& folder, const SchedulerChoice& scheduler,
                      std::uint64_t seed) {
+  std::filesystem::create_directories(folder.path() + "/bus");
+  std::filesystem::create_directories(folder.path() + "/codelets/45");
   std::vector<std::string> inherited;
   for (char** entry = environ; *entry != nullptr; ++entry) inherited.push_back(split(*entry, '=').front());
   for (const std::string& name : inherited) {

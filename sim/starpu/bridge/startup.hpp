@@ -2,24 +2,11 @@
 
 #include <string>
 
+#include "core/scratch_folder.hpp"
 #include "sim/starpu/bridge/adapter.hpp"
 #include "sim/starpu/scheduler_choice.hpp"
 
 namespace dagcast::starpu {
-
-/// A private sampling folder, so that StarPU neither reads nor writes the user's.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// Leaves StarPU these variables, the scheduler's, and none of the user's.
 void set_environment(Variables variables, const ScratchFolder& folder, const SchedulerChoice& scheduler,

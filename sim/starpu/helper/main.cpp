@@ -47,11 +47,11 @@ void check_limits(const Machine& machine) {
 
 void prepare_environment(Run& run) {
   const std::string& folder = run.scratch.emplace().path();
+  set_environment(run.setup.variables, *run.scratch, run.scheduler, run.request.seed);
   for (const auto& file : run.setup.bus_files) {
     write_file(fmt::format("{}/bus/{}.{}", folder, kSamplingHost, file.first),
                [&](std::ostream& out) { out << file.second; });
   }
-  set_environment(run.setup.variables, *run.scratch, run.scheduler, run.request.seed);
 }
 
 [[noreturn]] void report_stall() {
@@ -80,7 +80,7 @@ RunResult simulate(Run& run) {
     if (run.scheduler.starpu_name.empty()) adapter.start(replay, choose_policies(run.request, run.scenario.machine));
     replay.run();
   });
-  result.scheduler_code = run.scheduler.starpu_name.empty() ? "dagcast" : "starpu";
+  result.scheduler_code = run.scheduler.origin;
   result.eviction = "starpu";
   result.warnings.insert(result.warnings.end(), run.setup.warnings.begin(), run.setup.warnings.end());
   if (run.scheduler.starpu_name == "lws")

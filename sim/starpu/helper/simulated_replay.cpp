@@ -119,6 +119,7 @@ std::string SimulatedReplay::describe_stall() {
     if (is_launched_[task] == 0 && unfinished++ == 0) first = task;
   }
   std::string text = fmt::format("StarPU is stuck, with {} of {} tasks unfinished", unfinished, fixed_.task_count());
+  if (const std::string blame = blame_scheduler(); !blame.empty()) return text + ":\n  " + blame;
   if (unfinished > 0)
     text += fmt::format(":\n  task {} waits for memory, a merge or the scheduler", quote(fixed_.task_name(first)));
   for (NodeId node = 0; node < machine_.nodes().size(); ++node) {

@@ -1,4 +1,4 @@
-#include "support/random_case.hpp"
+#include "conformance/random_case.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "core/random.hpp"
 
-namespace dagcast::test {
+namespace dagcast::conformance {
 namespace {
 
 constexpr Bytes kMegabyte = 1000000;
@@ -169,4 +169,4 @@ std::string RandomCase::graph_text() const {
   return text;
 }
 
-}  // namespace dagcast::test
+}  // namespace dagcast::conformance

@@ -7,7 +7,7 @@
 
 #include "core/task_graph.hpp"
 
-namespace dagcast::test {
+namespace dagcast::conformance {
 
 /// A small random machine and graph, as plain facts. The checker reads these, not what dagcast made of their files.
 struct RandomCase {
@@ -54,4 +54,4 @@ struct RandomCase {
   std::vector<Task> tasks;
 };
 
-}  // namespace dagcast::test
+}  // namespace dagcast::conformance

@@ -2,11 +2,11 @@
 
 #include <string>
 
+#include "conformance/random_case.hpp"
 #include "sim/result.hpp"
 #include "sim/trace.hpp"
-#include "support/random_case.hpp"
 
-namespace dagcast::test {
+namespace dagcast::conformance {
 
 // These check a noise-free run against the case's own facts. They return the first violation, or an empty string.
 
@@ -17,4 +17,4 @@ std::string check_schedule(const RandomCase& facts, const Trace& trace, const Ru
 /// value that running the graph in order would give it, and no memory may overflow.
 std::string check_data(const RandomCase& facts, const Trace& trace, const RunResult& result);
 
-}  // namespace dagcast::test
+}  // namespace dagcast::conformance

@@ -1,0 +1,275 @@
+// The command line's grammar, and the exit status. This is the only file that includes CLI11, which is slow to compile.
+
+#include "cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "conformance/suite.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "sim/messages.hpp"
+#include "sim/plugins/plugins.hpp"
+#include "sim/versions.hpp"
+#include "study/batch.hpp"
+#include "study/study_file.hpp"
+
+namespace dagcast {
+namespace {
+
+constexpr std::int64_t kMostJobs = 1000;  // Slurm's usual limit on an array
+
+template <class Target, class Parser>
+CLI::Option* add_parsed(CLI::App& command, const std::string& flag, Target& target, Parser parser,
+                        const std::string& help) {
+  const auto assign = [&target, flag, parser](const std::string& text) {
+    target = with_place([&] { return std::string(flag); }, [&] { return parser(text); });
+  };
+  return command.add_option_function<std::string>(flag, assign, help);
+}
+
+// CLI11 would read "010" as octal, and "-1" as a huge unsigned number.
+template <class Number>
+CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& target, std::int64_t min, std::int64_t max,
+                        const std::string& help) {
+  const auto parser = [min, max](const std::string& text) { return parse_integer(text, min, max); };
+  return add_parsed(command, flag, target, parser, help)->type_name("N")->default_str(std::to_string(target));
+}
+
+void add_plugin_option(CLI::App& command) {
+  command
+      .add_option_function<std::vector<std::string>>("--plugin", load_plugins, "A library of policies; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
+void add_scenario_options(CLI::App& command, RunRequest& request, bool& as_json) {
+  command.add_option("--platform", request.platform,
+                     "A preset, a platform file, or a file to import; by default a trace's own machine");
+  command.add_option("--workload", request.workload, "A generator, a task-graph or network file, or a file to import")
+      ->required();
+
+  command.add_option("--set", request.overrides, "Change a field of the platform; may be repeated")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+
+  add_number(command, "--seed", request.seed, 0, kLargestSeed, "Seed of the noise and of random choices");
+  command.add_flag("--json", as_json, "Print JSON in place of tables");
+  add_plugin_option(command);
+}
+
+void add_simulation_options(CLI::App& command, RunRequest& request, std::string& report_path, bool& as_json) {
+  add_scenario_options(command, request, as_json);
+  command.add_option("--eviction", request.eviction, "Eviction policy; by default the scheduler's usual partner");
+  command.add_option("--engine", request.engine, "simgrid, starpu or native")->capture_default_str();
+  command.add_option("--noise", request.noise, "none, measured, or a standard deviation such as 2%")
+      ->capture_default_str();
+  command.add_option("--trace", request.trace_path, "Write a Chrome/Perfetto trace, or a Paje one for FILE.paje")
+      ->type_name("FILE");
+  command.add_option("--report", report_path, "Write a report, as one HTML file")->type_name("FILE");
+}
+
+CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
+  CLI::App& command = *app.add_subcommand("study", "Run a grid of simulations, and report on it");
+  command.add_option("file", request.path, "The study file")->required();
+  command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
+      ->type_name("DIR");
+  add_number(command, "--jobs", request.jobs, 1, kMostJobs,
+             "Runs at once; by default all cores, or 16 array tasks on Slurm")
+      ->default_str("");
+  auto* dry_run = command.add_flag("--dry-run", request.dry_run, "Only check and count the runs");
+  auto* executor = command.add_option("--executor", request.executor, "local or slurm")->capture_default_str();
+  command
+      .add_option("--sbatch", request.sbatch_options, "An option for sbatch, as in --sbatch=--time=30; may be repeated")
+      ->type_name("OPTION")
+      ->allow_extra_args(false);
+  auto* shard =
+      add_parsed(command, "--shard", request.shard, parse_shard, "Do only this part of the runs, counted from 1")
+          ->type_name("I/N")
+          ->excludes(executor);
+  command.add_option("--merge", request.merged_folders, "Take the runs from these shards' folders, and start none")
+      ->type_name("DIR")
+      ->excludes(executor, shard, dry_run);
+  auto* check =
+      command.add_option("--check", request.baseline_path, "Exit 1 if a result is worse than in this results.csv")
+          ->type_name("BASELINE.csv")
+          ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
+          ->excludes(shard);
+  add_parsed(command, "--tolerance", request.tolerance, parse_percentage, "How much worse it may be")
+      ->type_name("N%")
+      ->default_str("2%")
+      ->needs(check);
+  command.add_option("--junit", request.junit_path, "Write a JUnit test case for each configuration")
+      ->type_name("FILE")
+      ->excludes(shard);
+  add_plugin_option(command);
+  command.footer("Example:\n  dagcast study examples/studies/gpu-memory.yaml --out gpu-memory");
+  return command;
+}
+
+CLI::App& add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool& only_lists) {
+  CLI::App& command = *app.add_subcommand("calibrate", "Measure this machine into a platform file");
+  auto* workload = command.add_option("--workload", request.workload, "Whose kernels to measure");
+  auto* out =
+      command.add_option("--out", request.output_path, "The platform file to write, or to add to")->type_name("FILE");
+  auto* quick = command.add_flag("--quick", request.quick, "Fewer calls and shapes, and no power");
+  auto* only = command.add_option("--only", request.only, "Measure just the cpu, or just the gpu")->type_name("KIND");
+  command.add_flag("--list", only_lists, "Only print the kernels and shapes, for dagcast-measure-gpu")
+      ->needs(workload)
+      ->excludes(out, only);
+  command.add_option("--samples", request.sample_paths, "Fit these raw samples, and measure nothing")
+      ->type_name("FILE")
+      ->excludes(workload, quick, only);
+  command.footer("Example:\n  dagcast calibrate --workload cholesky:tiles=8,tile=320 --out mine.yaml --quick");
+  return command;
+}
+
+CLI::App& add_conform_command(CLI::App& app, ConformRequest& request) {
+  CLI::App& command = *app.add_subcommand("conform", "Check that policies keep their contract");
+  add_plugin_option(command);
+  command.add_option("--scheduler", request.schedulers, "One to check; by default all the plug-ins' policies")
+      ->allow_extra_args(false);
+  command.add_option("--eviction", request.evictions, "Likewise")->allow_extra_args(false);
+  add_number(command, "--cases", request.cases, 1, kMostSeeds, "Random machines and graphs");
+  command.add_option("--out", request.out_folder, "Where to write the files of a case that fails")->type_name("DIR");
+  command.footer("Examples:\n  dagcast conform --plugin mine.so\n  dagcast conform --scheduler dmdas:beta=2 --cases 4");
+  return command;
+}
+
+// CLI11 reports a missing option first, which hides the misspelt word that caused it.
+std::string explain(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<std::string> leftovers = app.remaining(true);
+  if (leftovers.empty()) return error.what();
+  std::vector<std::string> known;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+    return unknown_name("command", leftovers.front(), known);
+  }
+  for (const CLI::Option* option : app.get_subcommands().front()->get_options()) known.push_back(option->get_name());
+  return unknown_name("argument", leftovers.front().substr(0, leftovers.front().find('=')), known);
+}
+
+int dispatch(const std::vector<std::string>& arguments) {
+  CLI::App app("Predicts the makespan and energy of a task graph under a scheduler.", "dagcast");
+  app.set_version_flag("--version", "dagcast " + versions().dagcast);
+  app.require_subcommand(1);
+  app.footer(
+      "Examples:\n  dagcast list\n  dagcast run --platform sirocco --workload cholesky:tiles=24 --scheduler dmdas\n"
+      "  dagcast compare --help\n\n"
+      "Exit status: 0 done, 1 a check failed, 2 bad input, 3 the simulation could not finish.");
+  bool as_json = false;
+
+  RunRequest single;
+  std::string report_path;
+  CLI::App& run = *app.add_subcommand("run", "Simulate one run");
+  run.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  add_simulation_options(run, single, report_path, as_json);
+  run.footer("Example:\n  dagcast run --platform sirocco --workload cholesky:tiles=24 --scheduler dmdas");
+
+  ComparisonRequest several{
+      .common = {.noise = "measured"}, .runs = 10, .jobs = std::min<unsigned>(available_cores(), kMostJobs)};
+  CLI::App& compare = *app.add_subcommand("compare", "Compare schedulers over the same seeds");
+  compare.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
+      ->required()
+      ->allow_extra_args(false);
+  add_simulation_options(compare, several.common, several.report_path, as_json);
+  add_number(compare, "--runs", several.runs, 1, kMostSeeds, "Seeds per scheduler, counted up from --seed");
+  add_number(compare, "--jobs", several.jobs, 1, kMostJobs, "Runs at once");
+  add_parsed(compare, "--price-per-kwh", several.price_per_kwh, parse_price, "Also give the cost of the energy")
+      ->type_name("PRICE");
+  compare.footer("Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
+
+  StudyRequest grid;
+  const CLI::App& study = add_study_command(app, grid);
+
+  CalibrationRequest calibration;
+  bool only_lists = false;
+  const CLI::App& calibrate = add_calibrate_command(app, calibration, only_lists);
+
+  unsigned real_runs = 7;
+  CLI::App& validate = *app.add_subcommand("validate", "Really run a workload, beside its prediction");
+  validate.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  add_scenario_options(validate, single, as_json);
+  add_number(validate, "--runs", real_runs, 1, kMostSeeds, "Real runs, and as many predictions");
+  validate.footer(
+      "Example:\n  dagcast validate --platform mine.yaml --workload cholesky:tiles=12,tile=320 --scheduler lws");
+
+  std::string source;
+  std::string output_path;
+  CLI::App& import = *app.add_subcommand("import", "Convert another tool's files");
+  import.add_option("source", source, "A file or folder, with any options; see: dagcast list importers")->required();
+  import.add_option("--out", output_path, "The YAML file to write, or FILE.dot")->required()->type_name("FILE");
+  std::string wanted;
+  import.add_option("--as", wanted, "workload or platform, for a file that holds both; by default the first")
+      ->type_name("KIND");
+  import.footer(
+      "Examples:\n  dagcast import model.onnx:batch=64 --out model.yaml\n  dagcast import lstopo.xml --out mine.yaml");
+
+  std::string host;
+  std::string workload;
+  CLI::App& exporter = *app.add_subcommand("export", "Write a workload's tasks, or a platform's models for StarPU");
+  auto* exported = exporter.add_option("--workload", workload, "Anything that run takes");
+  exporter.add_option("--platform", source, "A preset or a platform file")->excludes(exported);
+  exporter
+      .add_option("--out", output_path, "FILE.yaml or FILE.dot for a workload; a StarPU sampling folder for a platform")
+      ->required()
+      ->type_name("PATH");
+  exporter.add_option("--host", host, "The machine's name for StarPU; by default the platform's")
+      ->type_name("NAME")
+      ->excludes(exported);
+  exporter.footer("Example:\n  dagcast export --workload cholesky:tiles=4 --out cholesky.dot");
+
+  ConformRequest policies{.cases = conformance::kUsualCases};
+  const CLI::App& conform = add_conform_command(app, policies);
+
+  std::string kind;
+  std::string name;
+  CLI::App& list = *app.add_subcommand("list", "Show what is built in");
+  list.add_option("kind", kind, "platforms, workloads, schedulers, evictions, engines, kernels or importers");
+  list.add_option("name", name, "One of them, in full: a preset's file, or the options of the others");
+  add_plugin_option(list);
+  list.footer("Examples:\n  dagcast list workloads resnet50\n  dagcast list platforms sirocco > mine.yaml");
+
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    reject("{}\nRun with --help for the usage.", explain(app, error));
+  }
+  const ExitStatus status = study.parsed() ? study_command(grid) : conform.parsed() ? conform_command(policies) : kDone;
+  if (run.parsed()) run_command(single, report_path, as_json);
+  if (compare.parsed()) compare_command(several, as_json);
+  if (calibrate.parsed()) calibrate_command(calibration, only_lists);
+  if (validate.parsed()) validate_command(single, real_runs, as_json);
+  if (exporter.parsed()) export_command(source, workload, output_path, host);
+  if (import.parsed()) import_command(source, output_path, wanted);
+  if (list.parsed()) list_command(kind, name);
+  if (std::fflush(stdout) != 0) reject("cannot write to standard output");
+  return status;
+}
+
+// The Python package names itself so: a long study must not outlive a notebook that was killed.
+void follow_caller() {
+  constexpr const char* kVariable = "DAGCAST_CALLER";
+  if (const char* caller = std::getenv(kVariable)) die_with(static_cast<pid_t>(parse_integer(caller, 1, INT32_MAX)));
+  unsetenv(kVariable);
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& arguments) {
+  // A quota on the size of files is then an error with a message, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    follow_caller();
+    return dispatch(arguments);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "dagcast: error: %s\n", describe_failure(error).c_str());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kCouldNotFinish;
+  }
+}
+
+}  // namespace dagcast

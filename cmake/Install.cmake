@@ -1,0 +1,81 @@
+# What `cmake --install`, the .deb and the wheel hold. Every path inside is relative, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dagcast)
+# In a wheel all this lies beneath the Python package.
+set(base .)
+if(SKBUILD)
+  set(base dagcast/_install)
+endif()
+
+set_target_properties(dagcast PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS dagcast RUNTIME DESTINATION ${base}/bin)
+install(TARGETS dagcast_sim LIBRARY DESTINATION ${base}/lib)
+
+# A helper is optional, since scripts/demo builds only the first.
+function(install_helper name starpu_mode)
+  if(NOT TARGET dagcast-${name})
+    return()
+  endif()
+  set_target_properties(dagcast-${name} PROPERTIES
+                        INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/../../lib/dagcast/starpu-${starpu_mode}")
+  install(TARGETS dagcast-${name} RUNTIME DESTINATION ${base}/libexec/dagcast OPTIONAL)
+endfunction()
+install_helper(worker simgrid)
+install_helper(starpu simgrid)
+install_helper(native native)
+install_helper(meter native)
+
+# Under the name that the loader asks for, and not as a link, which a wheel cannot hold.
+foreach(mode IN ITEMS simgrid native)
+  if(TARGET StarPU::${mode})
+    string(CONFIGURE [[
+      file(GLOB link "@PROJECT_BINARY_DIR@/starpu-@mode@/lib/libstarpu-1.4.so.?")
+      if(link)
+        file(REAL_PATH "${link}" library)
+        cmake_path(GET link FILENAME name)
+        file(INSTALL DESTINATION "${CMAKE_INSTALL_PREFIX}/@base@/lib/dagcast/starpu-@mode@" TYPE FILE
+             RENAME ${name} FILES "${library}")
+      endif()]] code @ONLY)
+    install(CODE "${code}")
+  endif()
+endforeach()
+
+# It needs NVIDIA's libraries, so no package has it.
+if(TARGET dagcast-measure-gpu)
+  set_target_properties(dagcast-measure-gpu PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS dagcast-measure-gpu RUNTIME DESTINATION ${base}/bin COMPONENT gpu OPTIONAL)
+endif()
+
+foreach(header IN LISTS DAGCAST_POLICY_HEADERS ITEMS sim/request.hpp sim/result.hpp sim/simulate.hpp)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${base}/include/dagcast/${folder})
+endforeach()
+install(FILES ${PROJECT_BINARY_DIR}/include/schedulers/plugin_interface.hpp DESTINATION ${base}/include/dagcast)
+
+write_basic_package_version_file(dagcastConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/dagcastConfig.cmake ${PROJECT_BINARY_DIR}/dagcastConfigVersion.cmake
+        DESTINATION ${base}/lib/cmake/dagcast)
+install(DIRECTORY platforms/presets schemas examples DESTINATION ${base}/share/dagcast PATTERN __pycache__ EXCLUDE)
+install(FILES README.md LICENSE DESTINATION ${base}/share/doc/dagcast)
+install(DIRECTORY docs DESTINATION ${base}/share/doc/dagcast)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The dagcast developers")
+  set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "predicts the makespan and energy of a task graph under a scheduler")
+  set(CPACK_PACKAGE_DESCRIPTION "Replays task graphs under SimGrid, with pluggable schedulers and eviction policies.")
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/dist)
+  set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} dagcast dagcast /)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # Our headers include fmt's.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libfmt-dev)
+  if(DAGCAST_HAS_NATIVE)
+    # Only with this OpenBLAS were the kernels calibrated and tested.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0-pthread")
+  endif()
+  include(CPack)
+endif()

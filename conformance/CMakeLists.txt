@@ -1,0 +1,1 @@
+dagcast_layer(conformance USES dagcast_sim)

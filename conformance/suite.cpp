@@ -1,0 +1,175 @@
+#include "conformance/suite.hpp"
+
+#include <algorithm>
+
+#include "conformance/trace_checker.hpp"
+#include "core/document.hpp"
+#include "core/files.hpp"
+#include "core/registry.hpp"
+#include "core/scratch_folder.hpp"
+#include "platforms/platform_file.hpp"
+#include "schedulers/registry.hpp"
+#include "sim/engine.hpp"
+#include "sim/lower_bound.hpp"
+#include "sim/messages.hpp"
+#include "sim/plugins/plugins.hpp"
+#include "sim/process/child.hpp"
+#include "sim/simgrid/simulation.hpp"
+#include "workloads/graph_file.hpp"
+
+namespace dagcast::conformance {
+namespace {
+
+using Variant = RandomCase::Variant;
+
+// A case takes milliseconds.
+constexpr double kLongestRunS = 60;
+constexpr std::string_view kFormatLine = "format: 1\n";
+
+Case case_of(std::string_view platform, std::string_view graph, const RunRequest& request) {
+  return {fmt::format("{}{}", kFormatLine, platform), fmt::format("{}{}", kFormatLine, graph), request};
+}
+
+Scenario scenario_of(const Case& run) {
+  return {parse_platform(run.platform_text, "the case's platform", run.request.overrides),
+          read_task_graph(Field(parse_document(run.graph_text, "the case's graph", {DocumentKind::task_graph}).root))};
+}
+
+/// `check` runs in a process of its own, and gives a violation or no text.
+std::string in_own_process(const std::function<std::string()>& check) {
+  const auto checked = [&] {
+    if (const std::string violation = check(); !violation.empty()) throw SimulationError(violation);
+    return RunResult();
+  };
+  try {
+    decode_outcome(Child::fork([&] { return encode_outcome(checked); }, kLongestRunS).reply());
+  } catch (const SimulationError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+// False once the part has failed.
+bool record(PartOutcome& outcome, const Case& run, const std::string& violation) {
+  ++outcome.runs;
+  if (!violation.empty()) outcome.failure = {violation, run};
+  return violation.empty();
+}
+
+// Plain cases meet every pair of policies; the others take the pairs in turn.
+PartOutcome run_random_cases(Variant variant, const Subject& subject, std::uint64_t cases) {
+  PartOutcome outcome;
+  const std::size_t pairs = subject.schedulers.size() * subject.evictions.size();
+  for (std::uint64_t seed = 1; seed <= (variant == Variant::plain ? cases : (cases + 1) / 2); ++seed) {
+    const RandomCase facts(seed, variant);
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      if (variant != Variant::plain && pair != seed % pairs) continue;
+      const RunRequest request{.scheduler = subject.schedulers[pair / subject.evictions.size()],
+                               .eviction = subject.evictions[pair % subject.evictions.size()],
+                               .seed = seed};
+      if (!record(outcome, case_of(facts.platform_text(), facts.graph_text(), request), violation_in(facts, request)))
+        return outcome;
+    }
+  }
+  return outcome;
+}
+
+PartOutcome run_degenerate_cases(const Subject& subject, std::uint64_t /*cases*/) {
+  constexpr std::string_view kPlatform = R"(devices:
+  cpu: {{kind: cpu, count: {}}}
+  gpu: {{kind: gpu, count: {}, memory: 1GB, link: {{bandwidth: 1GB/s}}}}
+)";
+  const std::vector<std::pair<std::string_view, double>> graphs{
+      {"tasks: []\n", 0},
+      {"tasks: [{time: {cpu: 1s, gpu: 1s}}]\n", 1},
+      {"data: {a: {size: 1MB}}\ntasks: [&w {write: a, time: {cpu: 1s, gpu: 1s}}, *w, *w]\n", 3},
+      {"data: {a: {size: 0B}}\ntasks: [&u {update: a, time: {cpu: 0s, gpu: 0s}}, *u, *u]\n", 0}};
+  PartOutcome outcome;
+  for (const auto& [cpus, gpus] : {std::pair(2, 2), {2, 0}, {0, 2}}) {
+    for (const std::pair<std::string_view, double>& graph : graphs) {
+      const std::string& eviction = subject.evictions[outcome.runs % subject.evictions.size()];
+      const std::string& scheduler = subject.schedulers[outcome.runs % subject.schedulers.size()];
+      const Case run =
+          case_of(fmt::format(kPlatform, cpus, gpus), graph.first, {.scheduler = scheduler, .eviction = eviction});
+      const auto check = [&] {
+        const double makespan_s = run_in_this_process(scenario_of(run), run.request).makespan_s;
+        return makespan_s == graph.second ? "" : fmt::format("it took {} s, not {} s", makespan_s, graph.second);
+      };
+      if (!record(outcome, run, in_own_process(check))) return outcome;
+    }
+  }
+  return outcome;
+}
+
+// StarPU keeps the dependencies and the data itself, and our adapter checks each pop. What is left is to finish.
+PartOutcome run_inside_starpu(const std::string& engine, const Subject& subject, std::uint64_t cases) {
+  const std::string& scheduler = subject.schedulers.front();
+  if (subject.schedulers.size() > 1) return {.why_skipped = "StarPU has no hook for eviction"};
+  if (scheduler_origin(scheduler) == "python") return {.why_skipped = "not for a scheduler in Python"};
+  if (!Child::has_helper("dagcast-" + engine)) return {.why_skipped = "that engine is not built"};
+  const ScratchFolder folder;
+  PartOutcome outcome;
+  for (std::uint64_t seed = 1; seed <= (cases + 3) / 4; ++seed) {
+    RandomCase facts(seed);
+    facts.runtime = "";
+    facts.gpu_bytes = Bytes{1} << 30;
+    if (engine == "native") {
+      facts.gpus = 0;
+      facts.cpus = 1;
+      for (RandomCase::Task& task : facts.tasks) task.time_s[0] = 1e-5;
+    }
+    const char* separator = parse_spec(scheduler).name == scheduler ? ":" : ",";
+    const Case run = case_of(facts.platform_text(), facts.graph_text(),
+                             {.platform = folder.path() + "/platform.yaml",
+                              .workload = folder.path() + "/graph.yaml",
+                              .scheduler = scheduler + separator + "code=dagcast",
+                              .engine = engine,
+                              .seed = seed});
+    write_file(run.request.platform, [&](std::ostream& out) { out << run.platform_text; });
+    write_file(run.request.workload, [&](std::ostream& out) { out << run.graph_text; });
+    const auto check = [&] {
+      const std::uint64_t tasks = run_in_this_process(run.request).tasks;
+      return tasks == facts.tasks.size() ? "" : fmt::format("{} of {} tasks ran", tasks, facts.tasks.size());
+    };
+    if (!record(outcome, run, in_own_process(check))) break;
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Subject scheduler_subject(const std::string& scheduler) { return {{scheduler}, names_of(built_in_evictions())}; }
+
+Subject eviction_subject(const std::string& eviction) { return {{"eager", "dmdas", "lws", "darts"}, {eviction}}; }
+
+const std::vector<Part>& parts() {
+  static const std::vector<Part> kParts{
+      {"random graphs", std::bind_front(run_random_cases, Variant::plain)},
+      {"degenerate cases", run_degenerate_cases},
+      {"a disk", std::bind_front(run_random_cases, Variant::disk)},
+      {"clusters", std::bind_front(run_random_cases, Variant::cluster)},
+      {"shared bandwidth", std::bind_front(run_random_cases, Variant::shared_bandwidth)},
+      {"ranks and implementations", std::bind_front(run_random_cases, Variant::fpgas_with_choices)},
+      {"pruning", std::bind_front(run_random_cases, Variant::pruning)},
+      {"unfolding", std::bind_front(run_random_cases, Variant::unfolding)},
+      {"the starpu engine", std::bind_front(run_inside_starpu, "starpu"), false},
+      {"the native engine", std::bind_front(run_inside_starpu, "native"), false}};
+  return kParts;
+}
+
+std::string violation_in(const RandomCase& facts, const RunRequest& request,
+                         const std::function<void(Trace&)>& tamper) {
+  return in_own_process([&] {
+    const Scenario scenario = scenario_of(case_of(facts.platform_text(), facts.graph_text(), request));
+    Trace trace;
+    Ledger ledger(scenario, &trace);
+    run_on_simgrid(scenario, request, choose_policies(request, scenario.machine), ledger);
+    RunResult result = ledger.result();
+    const LowerBounds bounds = lower_bounds(scenario, Noise("none", 0), ledger.fates());
+    result.lower_bound_s = std::max(bounds.critical_path_s, bounds.work_s);
+    if (tamper) tamper(trace);
+    return check_schedule(facts, trace, result) + check_data(facts, trace, result);
+  });
+}
+
+}  // namespace dagcast::conformance
