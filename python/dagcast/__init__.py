@@ -1,0 +1,35 @@
+"""Predicts the makespan and energy of a task graph under a scheduler. See docs/python.md.
+
+Each call runs in a process of its own, so calls may be repeated, also from several threads at once.
+"""
+
+from dagcast.commands import compare, conform, run
+from dagcast.errors import CheckFailed, Error, InputError, ModelWarning, SimulationError
+from dagcast.inputs import Graph, Platform
+from dagcast.policies import Eviction, Scheduler
+from dagcast.results import Comparison, Result, Study
+from dagcast.runtime import Memory, Runtime, RuntimeView, Shortage
+from dagcast.studies import study
+
+__all__ = [
+    "CheckFailed",
+    "Comparison",
+    "Error",
+    "Eviction",
+    "Graph",
+    "InputError",
+    "Memory",
+    "ModelWarning",
+    "Platform",
+    "Result",
+    "Runtime",
+    "RuntimeView",
+    "Scheduler",
+    "Shortage",
+    "SimulationError",
+    "Study",
+    "compare",
+    "conform",
+    "run",
+    "study",
+]

@@ -1,0 +1,6 @@
+from collections.abc import Callable
+
+def add_policies(
+    schedulers: list[tuple[str, Callable[..., object]]], evictions: list[tuple[str, Callable[..., object]]]
+) -> None: ...
+def run_command_line(arguments: list[str]) -> int: ...

@@ -1,0 +1,108 @@
+"""run, compare and conform. Their arguments are the flags of the commands of those names."""
+
+import functools
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from dagcast._decoding import decode_comparison, decode_result
+from dagcast._program import Call, calling
+from dagcast._yaml import flow
+from dagcast.inputs import Graph, PathName, Platform
+from dagcast.policies import Eviction, EvictionChoice, Scheduler, SchedulerChoice
+from dagcast.results import Comparison, Result
+
+Overrides: TypeAlias = Mapping[str, object]
+
+
+def _add_scenario(
+    call: Call,
+    platform: PathName | Platform | None,
+    workload: PathName | Graph,
+    eviction: EvictionChoice | None,
+    overrides: Overrides | None,
+    **flags: object,
+) -> None:
+    for flag, source in (("platform", platform), ("workload", workload)):
+        if isinstance(source, os.PathLike):
+            # A bare name would mean the built-in.
+            call.option(flag, source if os.sep in os.fspath(source) else os.path.join(os.curdir, source))
+        else:
+            call.option(flag, call.stored(source, call.scratch) if isinstance(source, Graph | Platform) else source)
+    if eviction is not None:
+        call.option("eviction", call.policies.name_of(eviction, Eviction))
+    for path, value in (overrides or {}).items():
+        call.option("set", f"{path}={value if isinstance(value, str) else flow(value)}")
+    for flag, value in flags.items():
+        call.option(flag.replace("_", "-"), value)
+    call.arguments.append("--json")
+
+
+def run(
+    platform: PathName | Platform | None,
+    workload: PathName | Graph,
+    scheduler: SchedulerChoice,
+    *,
+    eviction: EvictionChoice | None = None,
+    engine: str = "simgrid",
+    overrides: Overrides | None = None,
+    noise: str = "none",
+    seed: int = 1,
+    trace: PathName | None = None,
+    report: PathName | None = None,
+    plugins: PathName | Iterable[PathName] = (),
+) -> Result:
+    """Simulates one run.
+
+    `overrides` is --set, as in {"devices.gpu.count": 2}. A `platform` of None is an imported trace's own machine.
+    """
+    with calling("run") as call:
+        call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
+        call.plugins(plugins)
+        flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
+        _add_scenario(call, platform, workload, eviction, overrides, **flags)
+        return decode_result(json.loads(call.finish().output), call.with_names)
+
+
+def compare(
+    platform: PathName | Platform | None,
+    workload: PathName | Graph,
+    schedulers: Iterable[SchedulerChoice],
+    *,
+    eviction: EvictionChoice | None = None,
+    engine: str = "simgrid",
+    overrides: Overrides | None = None,
+    noise: str = "measured",
+    seed: int = 1,
+    runs: int = 10,
+    jobs: int | None = None,
+    price_per_kwh: float | None = None,
+    trace: PathName | None = None,
+    report: PathName | None = None,
+    plugins: PathName | Iterable[PathName] = (),
+) -> Comparison:
+    """Runs each scheduler with the same `runs` seeds, and says which is clearly best, if any is."""
+    with calling("compare") as call:
+        for scheduler in [schedulers] if isinstance(schedulers, str) else schedulers:
+            call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
+        call.plugins(plugins)
+        flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
+        _add_scenario(
+            call, platform, workload, eviction, overrides, **flags, runs=runs, jobs=jobs, price_per_kwh=price_per_kwh
+        )
+        return decode_comparison(json.loads(call.finish().output), call.with_names)
+
+
+def conform(policy: SchedulerChoice | EvictionChoice, *, cases: int = 24, out: PathName | None = None) -> str:
+    """Runs the conformance suite on a policy's class, and returns its report, or raises CheckFailed with it.
+
+    `out` is a folder for the files of the case that fails.
+    """
+    kind = policy.func if isinstance(policy, functools.partial) else policy
+    base = Eviction if isinstance(kind, type) and issubclass(kind, Eviction) else Scheduler
+    with calling("conform") as call:
+        call.option(base.__name__.lower(), call.policies.name_of(policy, base))
+        call.option("cases", cases)
+        call.option("out", out)
+        return call.finish().output

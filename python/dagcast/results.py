@@ -1,0 +1,147 @@
+"""What the calls return. The fields are those of the program's JSON and CSV, in SI units; see docs/results.md."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def frame(rows: list[object]) -> pd.DataFrame:
+    # pandas is slow to import, and starts threads that a policy's process must not have.
+    import pandas as pd
+
+    return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True)
+class WorkerResult:
+    name: str
+    group: str
+    tasks: int
+    executing_s: float
+    waiting_for_data_s: float
+    waiting_for_transfers_s: float | None
+    waiting_for_memory_s: float | None
+    starved_s: float
+    overhead_s: float
+    energy_j: float | None
+
+
+@dataclass(frozen=True)
+class MemoryResult:
+    name: str
+    capacity_bytes: int | None
+    peak_bytes: int
+    loads: int
+    evictions: int
+
+
+@dataclass(frozen=True)
+class CostShare:
+    measured: float
+    interpolated: float
+    extrapolated: float
+    estimated: float
+    given: float
+
+
+@dataclass(frozen=True)
+class CriticalPath:
+    tasks: int
+    executing_s: float
+    queued_s: float
+    stalled_s: float
+
+
+@dataclass(frozen=True)
+class Requests:
+    count: int
+    throughput_per_s: float | None
+    mean_latency_s: float
+    median_latency_s: float
+    p95_latency_s: float
+    p99_latency_s: float
+    max_latency_s: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run."""
+
+    platform: str
+    workload: str
+    scheduler: str
+    scheduler_code: str
+    eviction: str
+    overrides: list[str]
+    engine: str
+    noise: str
+    seed: int
+    makespan_s: float
+    recorded_s: float | None
+    lower_bound_s: float
+    critical_path_bound_s: float
+    work_bound_s: float
+    critical_path: CriticalPath
+    energy_j: float | None
+    base_energy_j: float
+    power_is_estimate: bool
+    groups_without_power: list[str]
+    tasks: int
+    merge_tasks: int
+    skipped_tasks: int
+    unfolded_tasks: int
+    flops: float
+    parameters: int | None
+    transfers: int
+    transferred_bytes: int
+    loads: int
+    evictions: int
+    network_bytes: int
+    network_energy_j: float | None
+    requests: Requests | None
+    cost_share: CostShare
+    workers: list[WorkerResult] = field(repr=False)
+    memories: list[MemoryResult] = field(repr=False)
+    warnings: list[str]
+
+    def workers_frame(self) -> pd.DataFrame:
+        return frame([*self.workers])
+
+    def memories_frame(self) -> pd.DataFrame:
+        return frame([*self.memories])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    winner: str | None  # None for no clear difference
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Several schedulers over the same seeds."""
+
+    platform: str
+    workload: str
+    makespan_verdict: Verdict
+    energy_verdict: Verdict
+    power_is_estimate: bool
+    warnings: list[str]
+    summary: pd.DataFrame = field(repr=False)  # a row a scheduler
+    results: pd.DataFrame = field(repr=False)  # a row a run
+    differences: pd.DataFrame = field(repr=False)  # a row for each pair of schedulers and metric
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A study's three tables."""
+
+    results: pd.DataFrame = field(repr=False)  # a row a run
+    summary: pd.DataFrame = field(repr=False)  # a row a configuration
+    differences: pd.DataFrame = field(repr=False)
+    report: Path | None  # None without `out`

@@ -1,0 +1,113 @@
+#include <set>
+
+#include "native/bindings.hpp"
+#include "schedulers/eviction_policy.hpp"
+#include "workloads/graph_file.hpp"
+
+namespace dagcast::python {
+namespace {
+
+using namespace pybind11::literals;
+
+// The gates between tasks are the engine's own business.
+std::vector<TaskId> successors(const RuntimeView& runtime, TaskId task) {
+  const TaskGraph& graph = runtime.graph();
+  runtime.priority(task);  // refuses an unknown id
+  std::set<TaskId> tasks;
+  std::vector<VertexId> open(graph.is_task(task) ? 1 : 0, task);
+  while (!open.empty()) {
+    const VertexId vertex = open.back();
+    open.pop_back();
+    for (const VertexId next : graph.successors(vertex)) {
+      if (graph.is_task(next)) {
+        tasks.insert(next);
+      } else {
+        open.push_back(next);
+      }
+    }
+  }
+  return {tasks.begin(), tasks.end()};
+}
+
+const Worker& worker_of(const RuntimeView& runtime, WorkerId worker) {
+  if (worker >= runtime.machine().workers().size())
+    throw py::index_error("there is no worker " + std::to_string(worker));
+  return runtime.machine().workers()[worker];
+}
+
+template <class Item>
+std::vector<Item> listed(std::span<const Item> items) {
+  return {items.begin(), items.end()};
+}
+
+void bind_records(py::module_& module) {
+  py::class_<Access>(module, "Access")
+      .def_readonly("data", &Access::data)
+      .def_property_readonly("mode", [](const Access& access) { return kAccessKeys.at(static_cast<int>(access.mode)); })
+      .def_property_readonly("needs_value", &Access::needs_value);
+  py::class_<CopyStatus>(module, "CopyStatus")
+      .def_readonly("valid", &CopyStatus::valid)
+      .def_readonly("allocated", &CopyStatus::allocated)
+      .def_readonly("loading", &CopyStatus::loading)
+      .def_readonly("requested", &CopyStatus::requested);
+  py::class_<Shortage>(module, "Shortage")
+      .def_readonly("node", &Shortage::node)
+      .def_readonly("wanted_bytes", &Shortage::wanted_bytes)
+      .def_readonly("chosen_bytes", &Shortage::chosen_bytes)
+      .def_readonly("is_prefetch", &Shortage::is_prefetch);
+}
+
+void bind_view(py::module_& module) {
+  using View = RuntimeView;
+  py::class_<View>(module, "RuntimeView")
+      .def("now_s", &View::now_s)
+      .def("task_count", &View::task_count)
+      .def("task_name", &View::task_name, "task"_a)
+      .def("priority", &View::priority, "task"_a)
+      .def(
+          "accesses", [](const View& view, TaskId task) { return listed(view.accesses(task)); }, "task"_a)
+      .def("successors", successors, "task"_a)
+      .def(
+          "can_run",
+          [](const View& view, TaskId task, WorkerId worker) {
+            return contains(view.eligible_groups(task), worker_of(view, worker).group);
+          },
+          "task"_a, "worker"_a)
+      .def("implementation_count", &View::implementation_count, "task"_a, "worker"_a)
+      .def("duration_s", &View::duration_s, "task"_a, "worker"_a, "implementation"_a = 0)
+      .def("energy_j", &View::energy_j, "task"_a, "worker"_a, "implementation"_a = 0)
+      .def(
+          "worker_name", [](const View& view, WorkerId worker) { return worker_of(view, worker).name; }, "worker"_a)
+      .def(
+          "worker_kind",
+          [](const View& view, WorkerId worker) {
+            return kDeviceKindNames.at(static_cast<int>(view.machine().groups()[worker_of(view, worker).group].kind));
+          },
+          "worker"_a)
+      .def(
+          "node_of", [](const View& view, WorkerId worker) { return worker_of(view, worker).node; }, "worker"_a)
+      .def("size_bytes", &View::size_bytes, "data"_a)
+      .def("status", &View::status, "data"_a, "node"_a)
+      .def("transfer_s", &View::transfer_s, "data"_a, "node"_a)
+      .def("free_bytes", &View::free_bytes, "node"_a);
+}
+
+}  // namespace
+
+void bind_runtime(py::module_& module) {
+  bind_records(module);
+  bind_view(module);
+  py::class_<Runtime, RuntimeView>(module, "Runtime")
+      .def("workers", [](const Runtime& runtime) { return listed(runtime.workers()); })
+      .def("random", [](Runtime& runtime) { return runtime.random().uniform(); })
+      .def("wake", &Runtime::wake, "worker"_a)
+      .def("prefetch", &Runtime::prefetch, "task"_a, "worker"_a)
+      .def("plan", &Runtime::plan, "task"_a, "worker"_a, "order"_a)
+      .def("unplan", &Runtime::unplan, "task"_a);
+  py::class_<MemoryView>(module, "Memory")
+      .def_property_readonly("runtime", &MemoryView::runtime, py::return_value_policy::reference)
+      .def("is_only_copy", &MemoryView::is_only_copy, "data"_a, "node"_a)
+      .def("origin", &MemoryView::origin, "data"_a);
+}
+
+}  // namespace dagcast::python

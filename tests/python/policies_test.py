@@ -1,0 +1,174 @@
+"""Schedulers and eviction policies as Python classes."""
+
+import functools
+import random
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import dagcast
+from dagcast import runtime as described
+
+TIGHT = {"devices.cpu.count": 0, "devices.gpu.memory": "40MiB", "runtime": None}
+
+
+class Fifo(dagcast.Scheduler):
+    def __init__(self, runtime, only=None):
+        super().__init__(runtime)
+        self.workers = runtime.workers()[:only]
+        self.queue = deque()
+
+    def push(self, task, releaser):
+        self.queue.append(task)
+        for worker in self.workers:
+            self.runtime.wake(worker)
+
+    def pop(self, worker):
+        for task in self.queue if worker in self.workers else ():
+            if self.runtime.can_run(task, worker):
+                self.queue.remove(task)
+                return task
+        return None
+
+
+class Oldest(dagcast.Eviction):
+    def choose(self, shortage, candidates):
+        return candidates[0]
+
+
+class Newest(dagcast.Eviction):
+    name = "mru"
+
+    def choose(self, shortage, candidates):
+        return candidates[-1]
+
+
+def cores(count):
+    return dagcast.Platform(devices={"cpu": {"kind": "cpu", "count": count}})
+
+
+def independent(count):
+    graph = dagcast.Graph()
+    for index in range(count):
+        graph.add_task(f"t{index}", time={"cpu": "1s"})
+    return graph
+
+
+def test_a_class_and_its_partials_schedule():
+    schedulers = [Fifo, functools.partial(Fifo, only=2), "eager"]
+    summary = dagcast.compare(cores(4), independent(8), schedulers, runs=2, noise="none").summary
+    assert list(summary["scheduler"]) == ["Fifo", "Fifo(only=2)", "eager"]
+    assert list(summary["scheduler_code"]) == ["python", "python", "dagcast"]
+    assert list(summary["makespan_s"]) == [2, 4, 2]
+
+
+# A cycle over three data with room for two: LRU always misses, and MRU misses every other time once warm.
+def test_an_eviction_class_gives_the_textbook_misses():
+    platform = dagcast.Platform(runtime={"pipeline_depth": 1})
+    platform.add_devices("gpu", "gpu", memory="2MB", link={"bandwidth": "1GB/s"})
+    graph = dagcast.Graph()
+    data = [graph.add_data(name, "1MB") for name in "abc"]
+    for index in range(9):
+        graph.add_task(f"t{index}", read=data[index % 3], time={"gpu": "1s"}, after=f"t{index - 1}" if index else None)
+    results = [dagcast.run(platform, graph, Fifo, eviction=policy) for policy in (Oldest, "lru", Newest)]
+    assert [(result.eviction, result.loads) for result in results] == [("Oldest", 9), ("lru", 9), ("mru", 6)]
+
+
+def test_a_policy_sees_what_the_manual_says(capsys):
+    class Curious(Fifo):
+        def __init__(self, runtime):
+            super().__init__(runtime)
+            for host, kind in ((runtime, described.Runtime), (runtime.accesses(0)[0], described.Access)):
+                wanted = {*dir(kind), *kind.__annotations__}
+                assert {name for name in dir(host) if name[0] != "_"} == {name for name in wanted if name[0] != "_"}
+            print([runtime.successors(task) for task in range(runtime.task_count())])
+            print(runtime.task_name(0), runtime.priority(0), [access.mode for access in runtime.accesses(0)])
+            print(runtime.worker_name(0), runtime.worker_kind(0), runtime.node_of(0), runtime.free_bytes(1))
+            print(runtime.duration_s(0, 0), runtime.energy_j(0, 0), runtime.transfer_s(0, 1), runtime.size_bytes(0))
+
+        def finished(self, task, worker):
+            print(task, self.runtime.now_s(), self.runtime.status(0, 1).valid)
+
+    platform = dagcast.Platform()
+    platform.add_devices("big", "gpu", memory="4GB", link={"bandwidth": "2GB/s"}, idle_power="1W", busy_power="4W")
+    graph = dagcast.Graph()
+    graph.add_data("a", "1GB")
+    for index, mode in enumerate(["read", "read", "update"]):
+        graph.add_task(f"t{index}", time={"big": "2s"}, priority=5, **{mode: "a"})
+    dagcast.run(platform, graph, Curious)
+    assert capsys.readouterr().out.splitlines() == [
+        "[[2], [2], []]",
+        "t0 5 ['read']",
+        "big0 gpu 1 4000000000",
+        "2.0 6.0 0.5 1000000000",
+        *(f"{task} {2.5 + 2 * task} True" for task in range(3)),
+    ]
+
+
+def test_random_choices_follow_the_seed_also_from_threads():
+    class Shuffled(Fifo):
+        def push(self, task, releaser):
+            super().push(task, releaser)
+            random.shuffle(self.queue)
+
+    def makespans(_):
+        return list(dagcast.compare("mirage", "cholesky:tiles=6", [Shuffled], runs=3, noise="none").results.makespan_s)
+
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(makespans, range(3))
+    assert others == [first, first]
+    assert len(set(first)) == 3
+
+
+def test_a_changed_class_is_never_served_old_results(monkeypatch):
+    fields = {"platforms": cores(4), "workloads": independent(8), "schedulers": Fifo, "runs": 1, "noise": "none"}
+    assert dagcast.study(fields, "out").results["makespan_s"][0] == 2
+    monkeypatch.setattr(Fifo.__init__, "__defaults__", (1,))
+    assert dagcast.study(fields, "out").results["makespan_s"][0] == 8
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "message"),
+    [
+        ("push", lambda self, *_: 1 / 0, "'Broken' failed in push: ZeroDivisionError.*\n.*policies_test.py"),
+        ("push", lambda self, *_: None, "scheduler 'Broken' has lost a task"),
+        ("push", lambda self, *_: self.runtime.priority(99), "'Broken' failed in push: .*there is no task 99"),
+        ("push", lambda self, *_: self.runtime.node_of(99), "'Broken' failed in push: .*there is no worker 99"),
+        ("pop", lambda self, _: self.queue[0], "'Broken' gave task 't0' to cpu., but .* popped before"),
+        ("pop", lambda self, _: "t0", "'Broken' failed in pop: it returned 't0', not a task"),
+        ("pop", lambda self, _: False, "'Broken' failed in pop: it returned False, not a task"),
+        ("pop", lambda self, _: (0, 3), "'Broken' gave task 't0' .* no such implementation"),
+        ("__init__", lambda self, _: exit(0), "'Broken' failed in its constructor: SystemExit"),
+    ],
+)
+def test_a_fault_names_the_class(method, body, message):
+    with pytest.raises(dagcast.SimulationError, match=message):
+        dagcast.run(cores(2), independent(3), type("Broken", (Fifo,), {method: body}))
+
+
+def test_an_eviction_classs_fault_names_it():
+    for body, message in [(lambda *_: [][0], "failed in victim: IndexError"), (lambda *_: 10**6, "chose datum")]:
+        broken = type("Broken", (Oldest,), {"choose": body})
+        with pytest.raises(dagcast.SimulationError, match="eviction policy 'Broken' " + message):
+            dagcast.run("mirage", "cholesky:tiles=6", "eager", eviction=broken, overrides=TIGHT)
+
+
+def test_what_cannot_run_is_refused_with_its_reason(bench):
+    simulate = functools.partial(dagcast.run, "mirage", "cholesky:tiles=2")
+    with pytest.raises(dagcast.InputError, match="already a scheduler called 'eager'"):
+        simulate(type("eager", (Fifo,), {}))
+    with pytest.raises(dagcast.InputError, match="Locked: cannot copy"):
+        simulate(type("Locked", (Fifo,), {"lock": threading.Lock()}))
+    with pytest.raises(TypeError, match="dagcast.Scheduler"):
+        simulate(Oldest)
+    with pytest.raises(dagcast.InputError, match="simgrid engine only|not built"):
+        simulate(Fifo, engine="starpu")
+
+
+def test_the_conformance_suite_takes_classes():
+    for policy in (Fifo, Newest):
+        assert "All conform" in dagcast.conform(policy, cases=2)
+    with pytest.raises(dagcast.CheckFailed, match="has lost a task"):
+        dagcast.conform(functools.partial(Fifo, only=1), cases=8)
