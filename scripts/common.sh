@@ -2,6 +2,7 @@
 # Shared by the scripts in this folder.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_folder=${DAGCAST_BUILD:-$root/build}
 cache=${DAGCAST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dagcast}
 
 # Installs those of the named Debian packages that are missing.
@@ -29,30 +30,36 @@ install_build_packages() {
 }
 
 # Warnings are errors in CI only, so that a newer compiler does not stop a user.
+strictness() {
+  if [[ -n ${CI:-} ]]; then echo ON; else echo OFF; fi
+}
+
 configure() {
-  local generator=(-G Ninja) strict=OFF
-  [[ -f $root/build/CMakeCache.txt ]] && generator=()
-  [[ -n ${CI:-} ]] && strict=ON
+  local generator=(-G Ninja)
+  [[ -f $build_folder/CMakeCache.txt ]] && generator=()
   local name choices=()
-  for name in DAGCAST_STARPU DAGCAST_STARPU_SOURCE DAGCAST_STARPU_PREFIX DAGCAST_STARPU_NATIVE_PREFIX; do
+  for name in DAGCAST_STARPU DAGCAST_STARPU_SOURCE DAGCAST_STARPU_PREFIX DAGCAST_STARPU_NATIVE_PREFIX \
+    DAGCAST_SANITIZE DAGCAST_FUZZ; do
     [[ -v $name ]] && choices+=("-D$name=${!name}")
   done
-  cmake -S "$root" -B "$root/build" "${generator[@]}" --log-level=WARNING -DDAGCAST_WARNINGS_AS_ERRORS=$strict \
+  cmake -S "$root" -B "$build_folder" "${generator[@]}" --log-level=WARNING -DDAGCAST_WARNINGS_AS_ERRORS="$(strictness)" \
     "${choices[@]}" >&2
 }
 
 build() {
-  cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "$@" >&2
 }
 
-# Prints the path of a pinned Python tool, which it installs in the cache on first use.
-python_tool() {
-  local name=$1 version=$2
-  local environment=$cache/python/$name-$version
-  if [[ ! -x $environment/bin/$name ]]; then
+# Prints the folder of a Python environment with these packages, which it makes in the cache on first use.
+python_environment() {
+  local name=$1 environment
+  shift
+  environment=$cache/python/$name-$(sha256sum <<<"$*" | cut -c1-8)
+  if [[ ! -e $environment/complete ]]; then
     install_packages python3-venv
     /usr/bin/python3 -m venv --clear "$environment"
-    "$environment/bin/pip" install --quiet "$name==$version" >&2
+    "$environment/bin/pip" install --quiet "$@" >&2
+    touch "$environment/complete"
   fi
-  echo "$environment/bin/$name"
+  echo "$environment"
 }
