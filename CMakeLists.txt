@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...3.31)
 project(dagcast VERSION 0.1.0 LANGUAGES CXX)
 
 option(DAGCAST_BUILD_TESTS "Build the tests and benchmarks" ON)

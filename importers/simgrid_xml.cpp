@@ -152,7 +152,7 @@ class SimgridReader {
     const double own_latency_s = link.latency_s;
     if (!cluster.attribute("bb_bw").empty()) {
       platform_.buses.push_back({"backbone", file_.parse(cluster, "bb_bw", parse_bandwidth)});
-      link.via = {0};
+      link.via.push_back(0);
       link.latency_s += file_.parse(cluster, "bb_lat", parse_latency);
     }
     group.memory_bytes = kAmpleBytes;

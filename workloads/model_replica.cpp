@@ -26,8 +26,8 @@ void ModelReplica::add_parameter(const Parameter& parameter, const TrainingPlan&
     const Label label{builder_.stem(parameter.name + ".weights"), {parameter.parts > 1 ? part : kNoId, kNoId, kNoId}};
     data.weights.push_back(builder_.add_datum({update.part_bytes, label}));
   }
-  updates_.push_back(update);
-  parameters_.push_back(data);
+  updates_.push_back(std::move(update));
+  parameters_.push_back(std::move(data));
 }
 
 void ModelReplica::begin_step(std::uint32_t step) {

@@ -1,19 +1,15 @@
 #include "sim/simgrid/fabric.hpp"
 
-#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u/Comm.hpp>
-#include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/Host.hpp>
-#include <simgrid/s4u/Link.hpp>
-#include <simgrid/s4u/NetZone.hpp>
 
 #include <unordered_map>
 
 #include "core/node_recycler.hpp"
+#include "sim/simgrid/platform_api.hpp"
 
 namespace dagcast {
 
-namespace s4u = simgrid::s4u;
+using namespace platform_api;
 
 struct Fabric::Parts {
   struct Flow {
@@ -24,10 +20,10 @@ struct Fabric::Parts {
 
   std::string next_name() { return std::to_string(names++); }
   s4u::Host* add_host(s4u::NetZone* parent) {
-    return hosts.emplace_back(parent->create_host(next_name(), 1.0)->seal());
+    return hosts.emplace_back(platform_api::add_host(parent, next_name(), 1.0)->seal());
   }
 
-  s4u::NetZone* root = s4u::create_empty_zone("world");
+  s4u::NetZone* root = make_root();
   s4u::NetZone* zone = nullptr;
   std::vector<s4u::Host*> hosts;
   std::vector<s4u::Link*> links;
@@ -52,7 +48,7 @@ Fabric::~Fabric() {
   if (std::uncaught_exceptions() > 0) static_cast<void>(parts_.release());
 }
 
-void Fabric::open_zone() { parts_->zone = s4u::create_full_zone(parts_->next_name())->set_parent(parts_->root); }
+void Fabric::open_zone() { parts_->zone = add_full_zone(parts_->root, parts_->next_name()); }
 
 Fabric::Endpoint Fabric::add_endpoint() {
   parts_->add_host(parts_->zone);
@@ -60,38 +56,32 @@ Fabric::Endpoint Fabric::add_endpoint() {
 }
 
 Fabric::Wire Fabric::add_wire(double bytes_per_s) {
-  parts_->links.push_back(parts_->zone->create_link(parts_->next_name(), bytes_per_s)->seal());
+  parts_->links.push_back(add_link(parts_->zone, parts_->next_name(), bytes_per_s)->seal());
   return static_cast<Wire>(parts_->links.size() - 1);
 }
 
 void Fabric::add_route(Endpoint source, Endpoint target, std::span<const Wire> wires) {
   std::vector<s4u::LinkInRoute> hops;
   for (const Wire wire : wires) hops.emplace_back(parts_->links[wire]);
-  parts_->zone->add_route(parts_->hosts[source]->get_netpoint(), parts_->hosts[target]->get_netpoint(), nullptr,
-                          nullptr, hops, false);
+  add_one_way_route(parts_->zone, parts_->hosts[source]->get_netpoint(), parts_->hosts[target]->get_netpoint(), hops);
 }
 
 Fabric::Endpoint Fabric::add_network(const Network& network, std::span<const double> bytes_per_s, double speedup) {
   const auto first = static_cast<Endpoint>(parts_->hosts.size());
   if (network.topology == Network::Topology::fat_tree) {
-    const s4u::ClusterCallbacks leaves([this](s4u::NetZone* tree, const std::vector<unsigned long>&, unsigned long) {
-      return std::pair<simgrid::kernel::routing::NetPoint*, simgrid::kernel::routing::NetPoint*>(
-          parts_->add_host(tree)->get_netpoint(), nullptr);
-    });
-    const s4u::FatTreeParams shape(network.down.size(), network.down, network.up, network.parallel_links);
-    s4u::create_fatTree_zone("network", parts_->root, shape, leaves, network.bandwidth_bytes_per_s * speedup, 0,
-                             s4u::Link::SharingPolicy::SPLITDUPLEX);
+    add_fat_tree(parts_->root, {network.down, network.up, network.parallel_links},
+                 network.bandwidth_bytes_per_s * speedup,
+                 [this](s4u::NetZone* tree) { return parts_->add_host(tree); });
     return first;
   }
-  s4u::NetZone* star = parts_->zone = s4u::create_star_zone("network")->set_parent(parts_->root);
+  s4u::NetZone* star = parts_->zone = add_star_zone(parts_->root, "network");
   const Wire backbone = network.backbone_bytes_per_s ? add_wire(*network.backbone_bytes_per_s * speedup) : kNoId;
   for (const double own_bytes_per_s : bytes_per_s) {
     auto* const point = parts_->add_host(star)->get_netpoint();
     std::vector<s4u::LinkInRoute> up{s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])};
     if (backbone != kNoId) up.emplace_back(parts_->links[backbone]);
-    star->add_route(point, nullptr, nullptr, nullptr, up, false);
-    star->add_route(nullptr, point, nullptr, nullptr,
-                    {s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])}, false);
+    add_one_way_route(star, point, nullptr, up);
+    add_one_way_route(star, nullptr, point, {s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])});
   }
   return first;
 }

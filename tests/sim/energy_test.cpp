@@ -1,19 +1,16 @@
 #include <simgrid/plugins/energy.h>
 
-#include <simgrid/s4u/Actor.hpp>
-#include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/Host.hpp>
-
 #include "core/files.hpp"
 #include "importers/load.hpp"
 #include "sim/json.hpp"
 #include "sim/process/child.hpp"
+#include "sim/simgrid/platform_api.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {
 namespace {
 
-namespace s4u = simgrid::s4u;
+using namespace platform_api;
 
 const char* const kOneDevice = "devices: {cpu: {kind: cpu, idle_power: 95W, busy_power: 190W}}\n";
 
@@ -41,17 +38,17 @@ TEST(Energy, IsUnknownWhenAGroupLacksPower) {
 std::string measure_with_plugin(const Machine& machine, const Json& trace) {
   const s4u::Engine engine("energy");
   sg_host_energy_plugin_init();
-  s4u::NetZone* zone = s4u::create_full_zone("machine");
+  s4u::NetZone* zone = make_root();
   std::vector<s4u::Host*> hosts;
   for (WorkerId worker = 0; worker < machine.workers().size(); ++worker) {
     const DeviceGroup& group = machine.group_of(worker);
     const std::string watts = fmt::format("{0}:{1}:{1}", *group.idle_power_w, *group.busy_power_w);
     hosts.push_back(
-        zone->create_host(machine.workers()[worker].name, 1e9)->set_property("wattage_per_state", watts)->seal());
+        add_host(zone, machine.workers()[worker].name, 1e9)->set_property("wattage_per_state", watts)->seal());
   }
   zone->seal();
   for (WorkerId worker = 0; worker < hosts.size(); ++worker) {
-    s4u::Actor::create("replay", hosts[worker], [&trace, worker] {
+    add_actor(hosts[worker], [&trace, worker] {
       for (const Json& event : trace["traceEvents"]) {
         if (event.value("cat", "") != "task" || event["tid"] != worker + 1) continue;
         s4u::this_actor::sleep_until(event["ts"].get<double>() * 1e-6);
