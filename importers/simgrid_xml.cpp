@@ -152,12 +152,13 @@ class SimgridReader {
     const double own_latency_s = link.latency_s;
     if (!cluster.attribute("bb_bw").empty()) {
       platform_.buses.push_back({"backbone", file_.parse(cluster, "bb_bw", parse_bandwidth)});
-      link.via.push_back(0);
       link.latency_s += file_.parse(cluster, "bb_lat", parse_latency);
     }
     group.memory_bytes = kAmpleBytes;
-    group.link = group.peer_link = link;
-    group.peer_link->latency_s += own_latency_s;
+    // Both cross the backbone, if there is one: it is bus 0.
+    group.link = Link{link.bandwidth_bytes_per_s, link.latency_s, std::vector<BusId>(platform_.buses.size())};
+    group.peer_link =
+        Link{link.bandwidth_bytes_per_s, link.latency_s + own_latency_s, std::vector<BusId>(platform_.buses.size())};
     group.peer_link_is_switched = true;
     report_.found.push_back(fmt::format("a link of {:g} MB/s for each host{}", link.bandwidth_bytes_per_s / 1e6,
                                         link.via.empty() ? "" : ", and a backbone"));
