@@ -96,7 +96,9 @@ class Call:
         if has_error:
             raise (InputError if status == BAD_INPUT else SimulationError)(message.strip())
         if status < 0:
-            raise SimulationError(f"the simulation was stopped by a signal ({signal.strsignal(-status)})\n{log[-2000:]}".strip())
+            raise SimulationError(
+                f"the simulation was stopped by a signal ({signal.strsignal(-status)})\n{log[-2000:]}".strip()
+            )
         if status == CHECK_FAILED and process.stdout:
             raise CheckFailed(self.with_names(process.stdout).strip())
         if status not in (0, *tolerated):

@@ -35,6 +35,6 @@ def write_lines(path: str | os.PathLike[str], lines: Iterable[str]) -> None:
     try:
         with draft.open("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in lines)
-        draft.replace(path)
+        os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)

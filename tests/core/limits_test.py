@@ -59,7 +59,9 @@ def test_too_many_tasks(capped, workload):
     ],
 )
 def test_too_many_workers(capped, changes, limit):
-    assert limit in capped("run", "--scheduler=eager", "--workload=lu", "--platform=h100", *(f"--set={one}" for one in changes))
+    assert limit in capped(
+        "run", "--scheduler=eager", "--workload=lu", "--platform=h100", *(f"--set={one}" for one in changes)
+    )
 
 
 def test_a_file_that_is_too_large(bench, capped):
@@ -69,7 +71,13 @@ def test_a_file_that_is_too_large(bench, capped):
 
 @pytest.mark.parametrize(
     ("opening", "filler"),
-    [(GRAPH, b"\n"), ('{"traceEvents": [', b" "), ('{"traceEvents": ["', b"x"), ("JobId: 1\n", b"\n"), ("%EventDef\n", b"\0")],
+    [
+        (GRAPH, b"\n"),
+        ('{"traceEvents": [', b" "),
+        ('{"traceEvents": ["', b"x"),
+        ("JobId: 1\n", b"\n"),
+        ("%EventDef\n", b"\0"),
+    ],
 )
 def test_an_archive_that_unpacks_too_far(bench, capped, opening, filler):
     (bench.folder / "bomb.gz").write_bytes(gzip.compress(opening.encode()) + gzip.compress(filler * (1 << 20)) * 8192)
@@ -83,7 +91,10 @@ NESTED = {
     "flow maps": "format: 1\ntasks: " + "{a: " * DEEP,
     "block lists": "format: 1\ntasks:\n" + "- " * DEEP,
     "a profile": '{"traceEvents": ' + "[" * DEEP,
-    "a workflow": '{"workflow": {"tasks": [{"name": "a", "runtime": ' + "[" * DEEP + "]" * DEEP + '}]}, "schemaVersion": "1.3"}',
+    "a workflow": '{"workflow": {"tasks": [{"name": "a", "runtime": '
+    + "[" * DEEP
+    + "]" * DEEP
+    + '}]}, "schemaVersion": "1.3"}',
     "hwloc": '<?xml version="1.0"?><topology version="2.0">' + "<object>" * DEEP + "</object>" * DEEP + "</topology>",
     "simgrid": '<?xml version="1.0"?><platform version="4.1">' + "<zone>" * DEEP + "</zone>" * DEEP + "</platform>",
     "dot": "digraph g {" + "{" * DEEP + "a" + "}" * DEEP + "}",
@@ -131,7 +142,9 @@ WRITERS = [
 def test_a_full_disk_leaves_the_old_file(bench, command):
     kept = bench.write("kept", "old")
     kept.chmod(0o600)
-    message = bench.run(*command, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
+    message = bench.run(
+        *command, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+    )
     assert "kept: cannot write" in message
     assert (kept.read_text(), os.listdir(bench.folder)) == ("old", ["kept"])
     bench.run(*command)

@@ -28,7 +28,10 @@ FORMS = {
     "indented whole": respelt("^", "    "),
     "spaces before units": respelt(r"(\d)([GM]B|m?s\b|W)", r"\1 \2"),
     "no-break spaces before units": respelt(r"(\d)([GM]B|m?s\b|W)", "\\1\u00a0\\2"),
-    "other units": lambda text: text.replace("1ms", "1000µs").replace("1GB", "1e9 B").replace("500MB", "500mb").encode(),
+    "other units": lambda text: text.replace("1ms", "1000µs")
+    .replace("1GB", "1e9 B")
+    .replace("500MB", "500mb")
+    .encode(),
     "JSON": lambda text: json.dumps(yaml.safe_load(text), indent="\t").encode(),
     "dumped by PyYAML": lambda text: yaml.safe_dump(yaml.safe_load(text)).encode(),
     "gzipped": lambda text: gzip.compress(text.encode()),

@@ -1,7 +1,7 @@
 """Runs the manual, page by page, against an installed dagcast.
 
-Blocks of sh and python run in their page's order. A comment above a block may say `file: NAME`, to save it for the later
-ones, or `not run: REASON`. A block of text is a synopsis or an output.
+Blocks of sh and python run in their page's order. A comment above a block may say `file: NAME`, to save it for the
+later ones, or `not run: REASON`. A block of text is a synopsis or an output.
 """
 
 import os
@@ -73,7 +73,10 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page, path)
             if anchor:
                 headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], (page, anchor)
+                assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], (
+                    page,
+                    anchor,
+                )
 
 
 def test_the_listed_packages_are_those_that_the_scripts_install():

@@ -26,7 +26,9 @@ def faults(kind, content):
 
 
 def test_our_own_files_are_valid(bench):
-    for index, workload in enumerate(["mlp:replicas=2", "cholesky:tiles=3,split=2", "wavefront:blocks=3", "mlp:requests=2"]):
+    for index, workload in enumerate(
+        ["mlp:replicas=2", "cholesky:tiles=3,split=2", "wavefront:blocks=3", "mlp:requests=2"]
+    ):
         bench.run("export", "--workload", workload, f"--out={index}.yaml")
     seen = set()
     for folder in (ROOT / "platforms/presets", ROOT / "examples", ROOT / "tests/formats", bench.folder):
@@ -72,8 +74,12 @@ def test_a_schema_has_exactly_the_readers_keys(bench, kind):
         assert set(re.search("; known: (.*)", message)[1].split(", ")) == schema["properties"].keys(), path
 
 
-@pytest.mark.parametrize("group", [{"kind": "tpu"}, {"count": -1}, {"memory": 16}, {"memory": "16GB/s"}, {"peak": "1W"}])
+@pytest.mark.parametrize(
+    "group", [{"kind": "tpu"}, {"count": -1}, {"memory": 16}, {"memory": "16GB/s"}, {"peak": "1W"}]
+)
 def test_a_schema_refuses_what_the_program_does(bench, group):
     platform = {"format": 1, "devices": {"cpu": {"kind": "cpu", "peak": "1GFLOP/s"} | group}}
     assert faults("platform", platform)
-    assert f"devices.cpu.{next(iter(group))}" in bench.run(*COMMANDS["platform"], bench.write("p.yaml", platform), status=2)
+    assert f"devices.cpu.{next(iter(group))}" in bench.run(
+        *COMMANDS["platform"], bench.write("p.yaml", platform), status=2
+    )

@@ -39,7 +39,9 @@ def test_a_network(bench, stored):
 
 
 def test_a_study_and_its_results(bench, stored):
-    verdict = bench.run("study", stored / "study.yaml", "--out=out", "--check", stored / "results.csv", "--tolerance=0.001%")
+    verdict = bench.run(
+        "study", stored / "study.yaml", "--out=out", "--check", stored / "results.csv", "--tolerance=0.001%"
+    )
     assert "ok: 0 of 2" in verdict and "improved" not in verdict
     assert [float(row["makespan_s"]) for row in bench.rows()] == pytest.approx([MAKESPAN_S, MAKESPAN_S - 0.75])
     for table in ("results.csv", "summary.csv", "differences.csv"):

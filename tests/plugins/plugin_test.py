@@ -20,7 +20,10 @@ SCENARIOS = {
 
 
 def build(source, prefix, *options):
-    for command in (["-S", source, "-B", source / "b", f"-DCMAKE_PREFIX_PATH={prefix}", *options], ["--build", source / "b"]):
+    for command in (
+        ["-S", source, "-B", source / "b", f"-DCMAKE_PREFIX_PATH={prefix}", *options],
+        ["--build", source / "b"],
+    ):
         subprocess.run(["cmake", *command], check=True)
     return source / "b"
 
@@ -72,7 +75,9 @@ def test_the_example_is_short_and_runs_on_every_engine(user, examples, scenario)
         ("pi4b", "jacobi2d", {}),
     ],
 )
-def test_the_python_twin_gives_the_same_schedule(examples, tmp_path, monkeypatch, python_environment, platform, workload, overrides):
+def test_the_python_twin_gives_the_same_schedule(
+    examples, tmp_path, monkeypatch, python_environment, platform, workload, overrides
+):
     for name, value in python_environment.items():
         monkeypatch.setenv(name, value)
     twin = runpy.run_path(ROOT / "examples/locality.py")["Locality"]
@@ -85,7 +90,9 @@ def test_the_python_twin_gives_the_same_schedule(examples, tmp_path, monkeypatch
 
 
 def test_one_command_checks_every_policy_of_a_plugin(user, examples):
-    report = user.run("conform", "--plugin", examples / "locality.so", "--plugin", examples / "largest_first.so", "--cases=8")
+    report = user.run(
+        "conform", "--plugin", examples / "locality.so", "--plugin", examples / "largest_first.so", "--cases=8"
+    )
     assert re.search("scheduler locality\n.*eviction policy largest-first\n.*All conform", report, re.DOTALL)
     assert "random graphs              ok, 32 runs" in report
     assert "window=20" in user.run("list", "schedulers", "--plugin", examples / "locality.so")
@@ -123,7 +130,8 @@ def test_a_scheduler_that_polls_for_a_lost_task_is_stopped(user, faulty, overrid
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("throw", "failed in victim: nothing"), ("bad-id", "chose datum"), ("none", "gave no victim")]
+    ("fault", "message"),
+    [("throw", "failed in victim: nothing"), ("bad-id", "chose datum"), ("none", "gave no victim")],
 )
 def test_an_eviction_policys_fault_names_it(user, faulty, fault, message):
     choice = ["--scheduler=dmdas", f"--eviction=stubborn:fault={fault}", "--set=devices.gpu.memory=32MiB"]
