@@ -63,7 +63,7 @@ Fabric::Wire Fabric::add_wire(double bytes_per_s) {
 void Fabric::add_route(Endpoint source, Endpoint target, std::span<const Wire> wires) {
   std::vector<s4u::LinkInRoute> hops;
   for (const Wire wire : wires) hops.emplace_back(parts_->links[wire]);
-  add_one_way_route(parts_->zone, parts_->hosts[source]->get_netpoint(), parts_->hosts[target]->get_netpoint(), hops);
+  add_one_way_route(parts_->zone, parts_->hosts[source], parts_->hosts[target], hops);
 }
 
 Fabric::Endpoint Fabric::add_network(const Network& network, std::span<const double> bytes_per_s, double speedup) {
@@ -77,11 +77,11 @@ Fabric::Endpoint Fabric::add_network(const Network& network, std::span<const dou
   s4u::NetZone* star = parts_->zone = add_star_zone(parts_->root, "network");
   const Wire backbone = network.backbone_bytes_per_s ? add_wire(*network.backbone_bytes_per_s * speedup) : kNoId;
   for (const double own_bytes_per_s : bytes_per_s) {
-    auto* const point = parts_->add_host(star)->get_netpoint();
+    const s4u::Host* const host = parts_->add_host(star);
     std::vector<s4u::LinkInRoute> up{s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])};
     if (backbone != kNoId) up.emplace_back(parts_->links[backbone]);
-    add_one_way_route(star, point, nullptr, up);
-    add_one_way_route(star, nullptr, point, {s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])});
+    add_one_way_route(star, host, nullptr, up);
+    add_one_way_route(star, nullptr, host, {s4u::LinkInRoute(parts_->links[add_wire(own_bytes_per_s * speedup)])});
   }
   return first;
 }

@@ -14,7 +14,6 @@
 namespace dagcast::platform_api {
 
 namespace s4u = simgrid::s4u;
-using NetPoint = simgrid::kernel::routing::NetPoint;
 using Hops = std::vector<s4u::LinkInRoute>;
 
 struct FatTreeShape {
@@ -48,7 +47,8 @@ inline s4u::Host* add_host(s4u::NetZone* zone, const std::string& name, double f
 inline s4u::Link* add_link(s4u::NetZone* zone, const std::string& name, double bytes_per_s) {
   return zone->add_link(name, bytes_per_s);
 }
-inline void add_one_way_route(s4u::NetZone* zone, NetPoint* source, NetPoint* target, const Hops& hops) {
+// In a star, a null host stands for all the others.
+inline void add_one_way_route(s4u::NetZone* zone, const s4u::Host* source, const s4u::Host* target, const Hops& hops) {
   zone->add_route(source, target, hops, false);
 }
 inline void add_actor(s4u::Host* host, const std::function<void()>& code) {
@@ -56,6 +56,8 @@ inline void add_actor(s4u::Host* host, const std::function<void()>& code) {
 }
 
 #else
+
+using NetPoint = simgrid::kernel::routing::NetPoint;
 
 inline s4u::NetZone* make_root() { return s4u::create_empty_zone("world"); }
 inline s4u::NetZone* add_full_zone(s4u::NetZone* parent, const std::string& name) {
@@ -79,8 +81,9 @@ inline s4u::Host* add_host(s4u::NetZone* zone, const std::string& name, double f
 inline s4u::Link* add_link(s4u::NetZone* zone, const std::string& name, double bytes_per_s) {
   return zone->create_link(name, bytes_per_s);
 }
-inline void add_one_way_route(s4u::NetZone* zone, NetPoint* source, NetPoint* target, const Hops& hops) {
-  zone->add_route(source, target, nullptr, nullptr, hops, false);
+inline void add_one_way_route(s4u::NetZone* zone, const s4u::Host* source, const s4u::Host* target, const Hops& hops) {
+  const auto point = [](const s4u::Host* host) { return host == nullptr ? nullptr : host->get_netpoint(); };
+  zone->add_route(point(source), point(target), nullptr, nullptr, hops, false);
 }
 inline void add_actor(s4u::Host* host, const std::function<void()>& code) { s4u::Actor::create("actor", host, code); }
 
