@@ -12,6 +12,7 @@
 
 #include "core/nesting.hpp"
 #include "core/text.hpp"
+#include "core/yaml_easing.hpp"
 #include "core/yaml_packing.hpp"
 
 namespace dagcast {
@@ -188,11 +189,7 @@ class TreeBuilder final : public YAML::EventHandler {
 YamlNode parse_yaml(const std::string& text, const std::string& origin, std::string_view long_list) {
   // yaml-cpp reports empty documents for ever after some stray characters.
   constexpr int kMaxDocuments = 16;
-  // YAML also ends a line with a lone carriage return, but yaml-cpp does not.
-  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos)
-    return parse_yaml(join(split(text, '\r'), "\n"), origin, long_list);
-  // yaml-cpp would hold all of a JSON file's tokens, in case the whole were a key.
-  if (trim(text).starts_with('{')) return parse_yaml("--- " + text, origin, long_list);
+  if (const std::optional<std::string> eased = ease_for_parser(text)) return parse_yaml(*eased, origin, long_list);
   refuse_deep_brackets(text, origin);
   boost::interprocess::ibufferstream in(text.data(), text.size());
   TreeBuilder builder(origin, text.size(), long_list);

@@ -19,6 +19,7 @@ def respelt(pattern, replacement):
 FORMS = {
     "CRLF": respelt("\n", "\r\n"),
     "CR": respelt("\n", "\r"),
+    "mixed line ends": respelt("\n(?=  )", " # note\r"),
     "a byte-order mark": lambda text: text.encode("utf-8-sig"),
     "Notepad's Unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "a comment in Latin-1": lambda text: ("# café\n" + text).encode("latin-1"),
@@ -32,7 +33,7 @@ FORMS = {
     .replace("1GB", "1e9 B")
     .replace("500MB", "500mb")
     .encode(),
-    "JSON": lambda text: json.dumps(yaml.safe_load(text), indent="\t").encode(),
+    "JSON": lambda text: json.dumps(yaml.safe_load(text) | {"name": "😀 \\ud83d"}, indent="\t").encode(),
     "dumped by PyYAML": lambda text: yaml.safe_dump(yaml.safe_load(text)).encode(),
     "gzipped": lambda text: gzip.compress(text.encode()),
 }
