@@ -76,8 +76,8 @@ PartOutcome run_random_cases(Variant variant, const Subject& subject, std::uint6
 
 PartOutcome run_degenerate_cases(const Subject& subject, std::uint64_t /*cases*/) {
   constexpr std::string_view kPlatform = R"(devices:
-  cpu: {{kind: cpu, count: {}}}
-  gpu: {{kind: gpu, count: {}, memory: 1GB, link: {{bandwidth: 1GB/s}}}}
+  cpu: {{kind: cpu, count: {}, idle_power: 1W, busy_power: 9W}}
+  gpu: {{kind: gpu, count: {}, memory: 1GB, link: {{bandwidth: 1GB/s}}, idle_power: 1W, busy_power: 9W}}
 )";
   const std::vector<std::pair<std::string_view, double>> graphs{
       {"tasks: []\n", 0},
@@ -101,6 +101,12 @@ PartOutcome run_degenerate_cases(const Subject& subject, std::uint64_t /*cases*/
   return outcome;
 }
 
+std::string with_our_code(const std::string& scheduler) {
+  Spec spec = parse_spec(scheduler);
+  if (take_code_option(spec) != SchedulerCode::unspecified) return scheduler;
+  return scheduler + (spec.name == scheduler ? ":" : ",") + "code=dagcast";
+}
+
 // StarPU keeps the dependencies and the data itself, and our adapter checks each pop. What is left is to finish.
 PartOutcome run_inside_starpu(const std::string& engine, const Subject& subject, std::uint64_t cases) {
   const std::string& scheduler = subject.schedulers.front();
@@ -118,11 +124,10 @@ PartOutcome run_inside_starpu(const std::string& engine, const Subject& subject,
       facts.cpus = 1;
       for (RandomCase::Task& task : facts.tasks) task.time_s[0] = 1e-5;
     }
-    const char* separator = parse_spec(scheduler).name == scheduler ? ":" : ",";
     const Case run = case_of(facts.platform_text(), facts.graph_text(),
                              {.platform = folder.path() + "/platform.yaml",
                               .workload = folder.path() + "/graph.yaml",
-                              .scheduler = scheduler + separator + "code=dagcast",
+                              .scheduler = with_our_code(scheduler),
                               .engine = engine,
                               .seed = seed});
     write_file(run.request.platform, [&](std::ostream& out) { out << run.platform_text; });
