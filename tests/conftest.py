@@ -33,6 +33,10 @@ class Bench:
         self.folder = folder
         self.environment = dict(os.environ)
 
+    def need_engine(self, engine):
+        if engine != "simgrid" and not self.program.with_name(f"dagcast-{engine}").exists():
+            pytest.skip(f"the {engine} engine is not built")
+
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

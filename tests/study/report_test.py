@@ -118,8 +118,7 @@ def test_panels_zoom_together_and_save_as_svg(bench, page):
 
 @pytest.mark.parametrize("engine", ["simgrid", "starpu"])
 def test_a_timeline_adds_up_to_its_result(bench, page, engine):
-    if engine == "starpu" and not bench.program.with_name("dagcast-starpu").exists():
-        pytest.skip("the starpu engine is not built")
+    bench.need_engine(engine)
     # Three tasks on one GPU, which holds the data of two.
     tasks = [{"read": name, "time": {"gpu": "100ms"}} for name in "abc"]
     bench.write("g.yaml", {"format": 1, "data": dict.fromkeys("abc", {"size": "100MiB"}), "tasks": tasks})

@@ -221,8 +221,7 @@ def test_failures_and_timeouts_are_rows_and_the_rest_go_on(bench):
 
 
 def test_both_simulators_run_in_one_study(bench):
-    if not bench.program.with_name("dagcast-starpu").exists():
-        pytest.skip("the starpu engine is not built")
+    bench.need_engine("starpu")
     bench.study(bench.small | {"engines": ["simgrid", "starpu"], "schedulers": "dmdas", "vary": {}, "runs": 2})
     own, real = bench.rows("out/summary.csv")
     assert float(own["makespan_s"]) == pytest.approx(float(real["makespan_s"]), rel=0.1)
