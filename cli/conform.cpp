@@ -22,6 +22,11 @@ void save_case(const Failure& failure, const std::filesystem::path& folder) {
   write_file(folder / "platform.yaml", [&](std::ostream& out) { out << failure.run.platform_text; });
   write_file(folder / "graph.yaml", [&](std::ostream& out) { out << failure.run.graph_text; });
   const RunRequest& request = failure.run.request;
+  if (plugin_paths().size() < loaded_plugins().size()) {
+    fmt::print("To repeat it, run platform.yaml and graph.yaml in {} with those policies and that seed.\n",
+               folder.string());
+    return;
+  }
   std::string command = fmt::format("dagcast run --platform {} --workload {} --scheduler {} --engine {} --seed {}",
                                     shell_word(folder / "platform.yaml"), shell_word(folder / "graph.yaml"),
                                     shell_word(request.scheduler), request.engine, request.seed);
@@ -69,7 +74,7 @@ ExitStatus conform_command(ConformRequest request) {
     const std::optional<Failure> failure = check(title, subject, request.cases);
     if (!failure) continue;
     if (request.out_folder.empty()) {
-      fmt::print("Add --out DIR to get this case's files.\n");
+      fmt::print("Name an --out folder to get this case's files.\n");
     } else {
       save_case(*failure, request.out_folder);
     }

@@ -6,6 +6,9 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "sim/engine.hpp"
+#include "sim/messages.hpp"
+#include "sim/plugins/plugins.hpp"
+#include "sim/process/child.hpp"
 #include "sim/worker_sums.hpp"
 
 namespace dagcast {
@@ -92,10 +95,26 @@ void print_memories(const RunResult& result) {
   print_table(rows, 1);
 }
 
+// A policy from outside may crash, exit or print, and none of that may pass for a result.
+RunResult run_apart(const RunRequest& request, const std::function<RunResult()>& run) {
+  std::string outcome;
+  try {
+    outcome = Child::fork([&] { return encode_outcome(run); }, 0, true).reply();
+  } catch (const SimulationError& error) {
+    throw SimulationError(fmt::format(
+        "under the scheduler {}{}, {}", quote(request.scheduler),
+        request.eviction.empty() ? "" : " and the eviction policy " + quote(request.eviction), error.what()));
+  }
+  return decode_outcome(outcome);
+}
+
 }  // namespace
 
 void run_command(const RunRequest& request, const std::string& report_path, bool as_json) {
-  const RunResult result = report_path.empty() ? run_in_this_process(request) : run_with_report(request, report_path);
+  const auto run = [&] {
+    return report_path.empty() ? run_in_this_process(request) : run_with_report(request, report_path);
+  };
+  const RunResult result = loaded_plugins().empty() ? run() : run_apart(request, run);
   print_warnings(result.warnings);
   if (as_json) {
     fmt::print("{}\n", to_json(result));

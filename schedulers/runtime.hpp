@@ -28,9 +28,12 @@ class RuntimeView {
   virtual ~RuntimeView() = default;
 
   virtual const Machine& machine() const = 0;
-  /// The tasks known from the start, for policies that plan ahead.
+  /// The tasks known from the start, for policies that plan ahead. On a cluster they include messages, which are
+  /// cancelled before the first push, as are tasks with an accelerator's rank.
   virtual const TaskGraph& graph() const = 0;
   virtual double now_s() const = 0;
+  /// From the run's seed, for a generator of the policy's own. Each node of a cluster has another.
+  virtual std::uint64_t seed() const { return 0; }
   /// So far, with those that the run has added.
   virtual std::size_t task_count() const { return graph().task_count(); }
   virtual std::size_t data_count() const { return graph().data_count(); }
@@ -50,6 +53,7 @@ class RuntimeView {
   virtual CopyStatus status(DataId data, NodeId node) const = 0;
   /// From the nearest valid copy, ignoring queues. 0 if the datum is there or is already requested there.
   virtual double transfer_s(DataId data, NodeId node) const = 0;
+  /// Close to kUnlimitedBytes where the memory has no limit.
   virtual Bytes free_bytes(NodeId node) const = 0;
 
   NodeId node_of(WorkerId worker) const { return machine().workers().at(worker).node; }

@@ -13,12 +13,14 @@ class ScenarioRuntime : public Runtime {
   ScenarioRuntime(const Scenario& scenario, Trace* trace, std::uint64_t seed)
       : live_graph_(scenario, trace),
         worker_ids_(scenario.machine.workers().size()),
-        random_(RandomStream(seed).branch(kPolicyStream)) {
+        random_(RandomStream(seed).branch(kPolicyStream)),
+        own_seed_(random_.branch(0).next()) {
     std::iota(worker_ids_.begin(), worker_ids_.end(), 0);
   }
 
   const Machine& machine() const final { return live_graph_.scenario().machine; }
   const TaskGraph& graph() const final { return live_graph_.scenario().graph; }
+  std::uint64_t seed() const final { return own_seed_; }
   std::size_t task_count() const final { return live_graph_.task_count(); }
   std::size_t data_count() const final { return live_graph_.data_count(); }
   std::string task_name(TaskId task) const final { return live_graph_.task_name(task); }
@@ -47,6 +49,7 @@ class ScenarioRuntime : public Runtime {
 
   std::vector<WorkerId> worker_ids_;
   RandomStream random_;
+  std::uint64_t own_seed_;
 };
 
 }  // namespace dagcast

@@ -16,6 +16,8 @@ from dagcast.results import (
 )
 
 Json = dict[str, Any]
+# As in a study's differences.csv.
+_DIFFERENCE = {"to": "scheduler", "mean": "difference", "low": "difference_low", "high": "difference_high"}
 _METRICS = {"makespan": "s", "energy": "j"}
 
 
@@ -69,5 +71,7 @@ def decode_comparison(document: Json, with_names: Callable[[str], str]) -> Compa
         power_is_estimate=document["power_is_estimate"],
         summary=frame([_summary_row(entry) for entry in document["schedulers"]]),
         results=frame(runs),
-        differences=frame(document["differences"]),
+        differences=frame(
+            [{_DIFFERENCE.get(key, key): cell for key, cell in row.items()} for row in document["differences"]]
+        ),
     )

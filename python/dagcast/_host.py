@@ -18,7 +18,9 @@ def main() -> None:
     # The result has standard output to itself. Forked runs append to this file too.
     sys.stdout = sys.stderr = open(printed, "a", buffering=1, encoding="utf-8", errors="replace")  # noqa: SIM115
     try:
-        _native.add_policies(*pickle.loads(Path(policies).read_bytes()))
+        recursion_limit, classes = pickle.loads(Path(policies).read_bytes())
+        sys.setrecursionlimit(recursion_limit)
+        _native.add_policies(*classes)
     except Exception as error:
         os.write(2, f"dagcast: error: {error}\n".encode())
         os._exit(BAD_INPUT)

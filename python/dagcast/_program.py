@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from dagcast._policy_transfer import PolicySet
+from dagcast._pickling import pickled
+from dagcast._policy_set import PolicySet
 from dagcast.errors import CheckFailed, Error, InputError, ModelWarning, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
 
@@ -26,6 +27,7 @@ _WARNING = "dagcast: warning: "
 class Ending:
     status: int
     output: str
+    warnings: list[str]
 
 
 class Call:
@@ -35,7 +37,7 @@ class Call:
         self.arguments = [command]
         self.scratch = scratch
         self.policies = PolicySet()
-        self._names: dict[str, str] = {}  # of the inputs that were built in code, by their files
+        self._names: dict[str, str] = {}  # what the user calls the files that we wrote
 
     def option(self, flag: str, value: object) -> None:
         if value is not None:
@@ -55,21 +57,23 @@ class Call:
         if text in self._names:
             raise InputError(f"two inputs are called {source.name!r}, or nearly so; give one of them another name")
         source.save(path)
-        self._names[text] = source.name
+        self.show_as(text, source.name)
         return text
+
+    def show_as(self, path: str, name: str) -> None:
+        self._names[path] = name
 
     def with_names(self, text: str) -> str:
         """The user wrote neither those files nor their lines."""
-        for path in sorted(self._names, key=len, reverse=True):
-            text = re.sub(re.escape(path) + r"(:\d+)?", self._names[path].replace("\\", r"\\"), text)
-        return text
+        paths = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        return re.sub(rf"({paths})(:\d+)?", lambda found: self._names[found[1]], text) if paths else text
 
     def finish(self, *tolerated: int) -> Ending:
         printed = self.scratch / "printed.txt"
         command: list[PathName] = [PROGRAM]
         environment = {**os.environ, "DAGCAST_CALLER": str(os.getpid())}
         if self.policies:
-            (self.scratch / "policies").write_bytes(self.policies.pickled())
+            (self.scratch / "policies").write_bytes(pickled(self.policies))
             command = [sys.executable, "-P", "-m", "dagcast._host", self.scratch / "policies", printed]
             # A fixed seed keeps the order of a set of strings from one call to the next.
             environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONHASHSEED": "0"}
@@ -93,6 +97,8 @@ class Call:
         if status == -signal.SIGINT:
             raise KeyboardInterrupt
         log, has_error, message = self.with_names(process.stderr).partition(_ERROR)
+        if self.arguments[0] == "run":
+            sys.stderr.writelines(line for line in log.splitlines(keepends=True) if _WARNING not in line)  # a policy's
         if has_error:
             raise (InputError if status == BAD_INPUT else SimulationError)(message.strip())
         if status < 0:
@@ -103,10 +109,10 @@ class Call:
             raise CheckFailed(self.with_names(process.stdout).strip())
         if status not in (0, *tolerated):
             raise Error(f"dagcast exited with status {status}: {log[-2000:].strip()}")
-        for line in log.splitlines():
-            if _WARNING in line:
-                warnings.warn(line.partition(_WARNING)[2], ModelWarning, stacklevel=4)
-        return Ending(status, process.stdout)
+        doubts = [line.partition(_WARNING)[2] for line in log.splitlines() if _WARNING in line]
+        for doubt in doubts:
+            warnings.warn(doubt, ModelWarning, stacklevel=4)
+        return Ending(status, process.stdout, doubts)
 
 
 @contextmanager

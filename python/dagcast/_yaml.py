@@ -31,7 +31,8 @@ def entries(fields: Mapping[str, object], indent: str = "") -> list[str]:
 
 def write_lines(path: str | os.PathLike[str], lines: Iterable[str]) -> None:
     """Whole, or not at all."""
-    draft = Path(f"{os.fspath(path)}.{secrets.token_hex(4)}.part")
+    path = os.path.realpath(path)
+    draft = Path(f"{path}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in lines)

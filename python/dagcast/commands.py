@@ -1,12 +1,12 @@
 """run, compare and conform. Their arguments are the flags of the commands of those names."""
 
-import functools
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from dagcast._decoding import decode_comparison, decode_result
+from dagcast._policy_set import base_of
 from dagcast._program import Call, calling
 from dagcast._yaml import flow
 from dagcast.inputs import Graph, PathName, Platform
@@ -94,15 +94,15 @@ def compare(
         return decode_comparison(json.loads(call.finish().output), call.with_names)
 
 
-def conform(policy: SchedulerChoice | EvictionChoice, *, cases: int = 24, out: PathName | None = None) -> str:
+def conform(policy: Callable[..., Scheduler | Eviction], *, cases: int = 24, out: PathName | None = None) -> str:
     """Runs the conformance suite on a policy's class, and returns its report, or raises CheckFailed with it.
 
     `out` is a folder for the files of the case that fails.
     """
-    kind = policy.func if isinstance(policy, functools.partial) else policy
-    base = Eviction if isinstance(kind, type) and issubclass(kind, Eviction) else Scheduler
+    if isinstance(policy, str):
+        raise TypeError("give a class; the command `dagcast conform` takes names and plug-ins")
     with calling("conform") as call:
-        call.option(base.__name__.lower(), call.policies.name_of(policy, base))
+        call.option(base_of(policy).__name__.lower(), call.policies.name_of(policy, base_of(policy)))
         call.option("cases", cases)
         call.option("out", out)
         return call.finish().output

@@ -21,6 +21,7 @@ class Scheduler(ABC):
     """
 
     name: ClassVar[str] = ""  # in results; by default the class's own
+    usual_eviction: ClassVar[str] = ""  # the built-in policy that it is meant for; by default the platform's
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime

@@ -134,7 +134,7 @@ class Comparison:
     warnings: list[str]
     summary: pd.DataFrame = field(repr=False)  # a row a scheduler
     results: pd.DataFrame = field(repr=False)  # a row a run
-    differences: pd.DataFrame = field(repr=False)  # a row for each pair of schedulers and metric
+    differences: pd.DataFrame = field(repr=False)  # for each pair and metric, `scheduler` less `from`
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,3 +145,4 @@ class Study:
     summary: pd.DataFrame = field(repr=False)  # a row a configuration
     differences: pd.DataFrame = field(repr=False)
     report: Path | None  # None without `out`
+    warnings: list[str]

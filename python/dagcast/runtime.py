@@ -31,9 +31,17 @@ class Shortage(Protocol):
 
 class RuntimeView(Protocol):
     def now_s(self) -> float: ...
-    def task_count(self) -> int:
-        """So far. As a policy starts, those are the workload's tasks, in submission order."""
+    def seed(self) -> int:
+        """From the run's seed, for a generator of the policy's own."""
 
+    def task_count(self) -> int:
+        """So far. As a policy starts, those are the workload's tasks, in submission order.
+
+        On a cluster they are the node's, with its messages. Those, and tasks with an accelerator's rank, are
+        `cancelled` before the first push.
+        """
+
+    def data_count(self) -> int: ...
     def task_name(self, task: int) -> str: ...
     def priority(self, task: int) -> int:
         """Larger is more urgent."""
@@ -60,7 +68,8 @@ class RuntimeView(Protocol):
     def transfer_s(self, data: int, node: int) -> float:
         """From the nearest valid copy, ignoring queues. 0 if the datum is there or is already requested there."""
 
-    def free_bytes(self, node: int) -> int: ...
+    def free_bytes(self, node: int) -> int:
+        """Close to 2**64 where the memory has no limit."""
 
 
 class Runtime(RuntimeView, Protocol):

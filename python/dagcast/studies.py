@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
+from dagcast._policy_set import base_of
 from dagcast._program import COULD_NOT_FINISH, Call, calling
 from dagcast._yaml import entries, write_lines
-from dagcast.errors import SimulationError
+from dagcast.errors import InputError, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
 from dagcast.policies import Eviction, Scheduler
 from dagcast.results import Study
@@ -17,44 +22,66 @@ from dagcast.results import Study
 if TYPE_CHECKING:
     import pandas as pd
 
+_TEXT_COLUMNS = ["platform", "workload", "scheduler", "eviction", "cause"]
+
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def _source_text(call: Call, source: PathName | Graph | Platform, folder: Path, typed: dict[str, str]) -> str:
-    """A study's paths start from its own folder, and the caller's from the current one."""
+@contextmanager
+def _owning(folder: Path) -> Iterator[None]:
+    """Calls that share a folder take turns, or each would read the other's tables."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / ".lock").open("w")
+    except OSError as error:
+        raise InputError(f"{folder}: cannot make a folder to write in: {error.strerror}") from error
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _source_text(call: Call, source: PathName | Graph | Platform, folder: Path) -> str:
+    """A study's paths start from its own folder. A link there keeps this machine's paths out of a baseline."""
     if isinstance(source, Graph | Platform):
         return call.stored(source, folder, is_relative=True)
     text = os.fspath(source)
     path = text if os.path.exists(text) else text.rpartition(":")[0] or text
-    if isinstance(source, str) and not set(path) & set("./"):
+    if os.path.isabs(path) or (isinstance(source, str) and not set(path) & set("./")):
         return text
-    absolute = os.path.abspath(path) + text[len(path) :]
-    typed[absolute] = text
-    return absolute
+    link = folder / f"file.{quote(path, safe='')}"
+    link.unlink(missing_ok=True)
+    link.symlink_to(os.path.abspath(path))
+    call.show_as(link.name, path)
+    return link.name + text[len(path) :]
 
 
-def _write_study(call: Call, fields: Mapping[str, Any], folder: Path, typed: dict[str, str]) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    plain = {"format": 1, **fields}
+def _write_study(call: Call, fields: Mapping[str, Any], folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    plain = {"format": 1} | {key: value for key, value in fields.items() if value is not None}
     for key in plain.keys() & {"platforms", "workloads"}:
-        plain[key] = [_source_text(call, source, folder, typed) for source in _listed(plain[key])]
+        plain[key] = [_source_text(call, source, folder) for source in _listed(plain[key])]
     for key, base in (("schedulers", Scheduler), ("evictions", Eviction)):
         if key in plain:
             plain[key] = [call.policies.name_of(policy, base) for policy in _listed(plain[key])]
-    write_lines(folder / "study.yaml", entries(plain))
-    return folder / "study.yaml"
+    path = folder / "study.yaml"
+    write_lines(path, entries(plain))
+    call.show_as(str(path), "the study")
+    return path
 
 
-def _read_table(call: Call, path: Path, typed: dict[str, str]) -> pd.DataFrame:
+def _read_table(call: Call, path: Path) -> pd.DataFrame:
     import pandas as pd
 
     # Only an empty cell is unknown: a policy may be called "None".
-    table = pd.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""], low_memory=False)
-    for column in table.columns.intersection(["platform", "workload", "from", "to", "cause"]):
-        texts = [text for text in table[column].unique() if isinstance(text, str)]
-        names = {text: typed.get(text) or call.with_names(text) for text in texts}
+    unknown: dict[str, Any] = {"keep_default_na": False, "na_values": [""]}
+    texts = dict.fromkeys(_TEXT_COLUMNS, "object")
+    table: pd.DataFrame = pd.read_csv(path, float_precision="round_trip", dtype=texts, low_memory=False, **unknown)
+    for column in table.columns.intersection([*_TEXT_COLUMNS, "from"]):
+        # The apostrophe is for spreadsheets.
+        cells = [cell for cell in table[column].unique() if isinstance(cell, str)]
+        names = {cell: call.with_names(re.sub("^'(?=[-=+@])", "", cell)) for cell in cells}
         table[column] = [names.get(cell, cell) for cell in table[column]]
     return table
 
@@ -68,31 +95,35 @@ def study(
     tolerance: str | None = None,
     allow_failures: bool = False,
     plugins: PathName | Iterable[PathName] = (),
+    policies: Iterable[Callable[..., Scheduler | Eviction]] = (),
 ) -> Study:
     """Runs a study file, or the fields of one, whose lists may also hold graphs, platforms and policy classes.
 
     With a folder `out`, the files and the report stay there and the same call resumes. A run that fails raises
     SimulationError once the rest are done, unless `allow_failures` makes it a row with a status and a cause.
     `check` is a baseline's results.csv; a result worse by more than `tolerance` ("2%") raises CheckFailed.
+    `policies` are classes that a study file calls by their names.
     """
-    with calling("study") as call:
-        folder = call.scratch / "study" if out is None else Path(out)
-        typed: dict[str, str] = {}
-        path = _write_study(call, source, folder / "from-python", typed) if isinstance(source, Mapping) else source
+    if out == "":
+        raise InputError("out is empty; give a folder, or None to keep nothing")
+    with calling("study") as call, _owning(folder := call.scratch / "study" if out is None else Path(out)):
+        for policy in policies:
+            call.policies.name_of(policy, base_of(policy))
+        path = _write_study(call, source, folder / "from-python") if isinstance(source, Mapping) else source
         for flag, value in (("out", folder), ("jobs", jobs), ("check", check), ("tolerance", tolerance)):
             call.option(flag, value)
         call.plugins(plugins)
         call.arguments += ["--", os.fspath(path)]
-        status = call.finish(COULD_NOT_FINISH).status
+        ending = call.finish(COULD_NOT_FINISH)
 
         results, summary, differences = (
-            _read_table(call, folder / f"{name}.csv", typed) for name in ("results", "summary", "differences")
+            _read_table(call, folder / f"{name}.csv") for name in ("results", "summary", "differences")
         )
-        if status == COULD_NOT_FINISH and not allow_failures:
+        if ending.status == COULD_NOT_FINISH and not allow_failures:
             failed = results[results["status"] != "ok"]
             first = failed.iloc[0]
             raise SimulationError(
                 f"{len(failed)} of {len(results)} runs did not finish; allow_failures=True keeps them as rows. "
                 f"The first is {first['scheduler']} on {first['workload']}: {first['cause']}"
             )
-        return Study(results, summary, differences, None if out is None else folder / "report.html")
+        return Study(results, summary, differences, None if out is None else folder / "report.html", ending.warnings)

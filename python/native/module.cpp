@@ -9,82 +9,106 @@
 namespace dagcast::python {
 namespace {
 
-/// An exception becomes the text that Python would print for it.
-template <class... Arguments>
-py::object call(const py::object& function, const Arguments&... arguments) {
-  try {
-    return function(arguments...);
-  } catch (py::error_already_set& error) {
-    const py::object describe = py::module_::import("dagcast._policy_transfer").attr("describe");
-    throw SimulationError(describe(error.value(), error.trace() ? error.trace() : py::none()).cast<std::string>());
-  }
-}
+py::object helper(const char* name) { return py::module_::import("dagcast._in_run").attr(name); }
 
-template <class Answer>
-Answer as(const py::object& answer, std::string_view wanted) {
-  try {
-    // Python's True would pass for 1.
-    if (!py::isinstance<py::bool_>(answer)) return answer.cast<Answer>();
-  } catch (const py::cast_error&) {  // NOLINT(bugprone-empty-catch)
+/// One run's object of a policy's class.
+class Instance {
+ public:
+  template <class Host>
+  Instance(const py::object& make, Host& host, std::uint64_t seed) {
+    helper("seed_generators")(seed);
+    object_ = invoke(make, &host);
+  }
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance() {
+    try {
+      helper("flush_files")();
+    } catch (const std::exception& error) {
+      std::fputs(error.what(), stderr);
+    }
+  }
+
+  template <class... Arguments>
+  py::object call(const char* method, const Arguments&... arguments) const {
+    return invoke(object_.attr(method), arguments...);
+  }
+
+ private:
+  // An exception becomes the text that Python would print for it.
+  template <class... Arguments>
+  static py::object invoke(const py::object& function, const Arguments&... arguments) {
+    try {
+      return function(arguments...);
+    } catch (py::error_already_set& error) {
+      throw SimulationError(
+          helper("describe")(error.value(), error.trace() ? error.trace() : py::none()).cast<std::string>());
+    }
+  }
+
+  py::object object_;
+};
+
+// Python's True would pass for 1, and NumPy's 1.7 too.
+std::uint32_t as_id(const py::object& answer, std::string_view wanted) {
+  if (PyIndex_Check(answer.ptr()) != 0 && !py::isinstance<py::bool_>(answer)) {
+    const py::int_ id(answer);
+    if (id >= py::int_(0) && id < py::int_(kNoId)) return id.cast<std::uint32_t>();
   }
   throw SimulationError(fmt::format("it returned {:.80}, not {}", py::repr(answer).cast<std::string>(), wanted));
 }
 
 class PythonScheduler final : public Scheduler {
  public:
-  PythonScheduler(const py::object& make, Runtime& runtime) {
-    // Forked runs would otherwise all draw the same numbers, and no two calls would.
-    py::module_::import("random").attr("seed")(runtime.random().branch(0).next());
-    policy_ = call(make, &runtime);
-  }
+  PythonScheduler(const py::object& make, Runtime& runtime) : policy_(make, runtime, runtime.seed()) {}
 
-  void push(TaskId task, std::optional<WorkerId> releaser) override { call(policy_.attr("push"), task, releaser); }
+  void push(TaskId task, std::optional<WorkerId> releaser) override { policy_.call("push", task, releaser); }
   std::optional<Assignment> pop(WorkerId worker) override {
     constexpr std::string_view kWanted = "a task, a pair of a task and an implementation, or None";
-    const py::object answer = call(policy_.attr("pop"), worker);
+    const py::object answer = policy_.call("pop", worker);
     if (answer.is_none()) return std::nullopt;
-    if (!py::isinstance<py::tuple>(answer)) return Assignment{as<TaskId>(answer, kWanted)};
-    const auto [task, implementation] = as<std::pair<TaskId, Implementation>>(answer, kWanted);
-    return Assignment{task, implementation};
+    if (!py::isinstance<py::tuple>(answer) || py::len(answer) != 2) return Assignment{as_id(answer, kWanted)};
+    const py::tuple pair(answer);
+    return Assignment{as_id(pair[0], kWanted), as_id(pair[1], kWanted)};
   }
-  void started(TaskId task, WorkerId worker) override { call(policy_.attr("started"), task, worker); }
-  void finished(TaskId task, WorkerId worker) override { call(policy_.attr("finished"), task, worker); }
-  void cancelled(TaskId task) override { call(policy_.attr("cancelled"), task); }
+  void started(TaskId task, WorkerId worker) override { policy_.call("started", task, worker); }
+  void finished(TaskId task, WorkerId worker) override { policy_.call("finished", task, worker); }
+  void cancelled(TaskId task) override { policy_.call("cancelled", task); }
   std::optional<bool> unfolds(TaskId task) override {
-    return call(policy_.attr("unfolds"), task).cast<std::optional<bool>>();
+    return policy_.call("unfolds", task).cast<std::optional<bool>>();
   }
-  bool watches_copies() const override { return call(policy_.attr("_watches_copies")).cast<bool>(); }
-  void copy_changed(DataId data, NodeId node) override { call(policy_.attr("copy_changed"), data, node); }
-  void revoke_plans(DataId data, NodeId node) override { call(policy_.attr("revoke_plans"), data, node); }
+  bool watches_copies() const override { return policy_.call("_watches_copies").cast<bool>(); }
+  void copy_changed(DataId data, NodeId node) override { policy_.call("copy_changed", data, node); }
+  void revoke_plans(DataId data, NodeId node) override { policy_.call("revoke_plans", data, node); }
 
  private:
-  py::object policy_;
+  Instance policy_;
 };
 
 class PythonEviction final : public CandidateEviction {
  public:
   PythonEviction(const py::object& make, const MemoryView& view)
-      : CandidateEviction(view), policy_(call(make, &view)) {}
+      : CandidateEviction(view), policy_(make, view, view.runtime().seed()) {}
 
   DataId choose(const Shortage& shortage, std::span<const DataId> candidates) override {
-    return as<DataId>(
-        call(policy_.attr("choose"), py::cast(Shortage(shortage)), std::vector(candidates.begin(), candidates.end())),
+    return as_id(
+        policy_.call("choose", py::cast(Shortage(shortage)), std::vector(candidates.begin(), candidates.end())),
         "one of the candidates");
   }
   void touched(DataId data, NodeId node) override {
     CandidateEviction::touched(data, node);
-    call(policy_.attr("touched"), data, node);
+    policy_.call("touched", data, node);
   }
-  void wont_use(DataId data, NodeId node) override { call(policy_.attr("wont_use"), data, node); }
+  void wont_use(DataId data, NodeId node) override { policy_.call("wont_use", data, node); }
   void task_planned(TaskId task, NodeId node, std::int64_t order) override {
-    call(policy_.attr("task_planned"), task, node, order);
+    policy_.call("task_planned", task, node, order);
   }
-  void task_unplanned(TaskId task) override { call(policy_.attr("task_unplanned"), task); }
-  void task_committed(TaskId task, NodeId node) override { call(policy_.attr("task_committed"), task, node); }
-  void task_finished(TaskId task) override { call(policy_.attr("task_finished"), task); }
+  void task_unplanned(TaskId task) override { policy_.call("task_unplanned", task); }
+  void task_committed(TaskId task, NodeId node) override { policy_.call("task_committed", task, node); }
+  void task_finished(TaskId task) override { policy_.call("task_finished", task); }
 
  private:
-  py::object policy_;
+  Instance policy_;
 };
 
 using Classes = std::vector<std::pair<std::string, py::object>>;
@@ -96,6 +120,7 @@ void add_policies(const Classes& schedulers, const Classes& evictions) {
         {entry.first, "a Python class", {}, [make = entry.second](Runtime& runtime, const Options&) {
            return std::make_unique<PythonScheduler>(make, runtime);
          }});
+    plugin.schedulers.back().usual_eviction = helper("usual_eviction")(entry.second).cast<std::string>();
   }
   for (const auto& entry : evictions) {
     plugin.evictions.push_back(

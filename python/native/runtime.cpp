@@ -35,6 +35,8 @@ const Worker& worker_of(const RuntimeView& runtime, WorkerId worker) {
   return runtime.machine().workers()[worker];
 }
 
+std::string_view mode_of(const Access& access) { return kAccessKeys.at(static_cast<int>(access.mode)); }
+
 template <class Item>
 std::vector<Item> listed(std::span<const Item> items) {
   return {items.begin(), items.end()};
@@ -43,13 +45,23 @@ std::vector<Item> listed(std::span<const Item> items) {
 void bind_records(py::module_& module) {
   py::class_<Access>(module, "Access")
       .def_readonly("data", &Access::data)
-      .def_property_readonly("mode", [](const Access& access) { return kAccessKeys.at(static_cast<int>(access.mode)); })
-      .def_property_readonly("needs_value", &Access::needs_value);
+      .def_property_readonly("mode", mode_of)
+      .def_property_readonly("needs_value", &Access::needs_value)
+      .def(
+          "__eq__",
+          [](const Access& one, const Access& other) { return one.data == other.data && one.mode == other.mode; },
+          py::is_operator())
+      .def("__repr__", [](const Access& access) { return fmt::format("<{} {}>", mode_of(access), access.data); });
   py::class_<CopyStatus>(module, "CopyStatus")
       .def_readonly("valid", &CopyStatus::valid)
       .def_readonly("allocated", &CopyStatus::allocated)
       .def_readonly("loading", &CopyStatus::loading)
-      .def_readonly("requested", &CopyStatus::requested);
+      .def_readonly("requested", &CopyStatus::requested)
+      .def("__eq__", &CopyStatus::operator==, py::is_operator())
+      .def("__repr__", [](const CopyStatus& copy) {
+        return fmt::format("<valid: {}, allocated: {}, loading: {}, requested: {}>", copy.valid, copy.allocated,
+                           copy.loading, copy.requested);
+      });
   py::class_<Shortage>(module, "Shortage")
       .def_readonly("node", &Shortage::node)
       .def_readonly("wanted_bytes", &Shortage::wanted_bytes)
@@ -61,7 +73,9 @@ void bind_view(py::module_& module) {
   using View = RuntimeView;
   py::class_<View>(module, "RuntimeView")
       .def("now_s", &View::now_s)
+      .def("seed", &View::seed)
       .def("task_count", &View::task_count)
+      .def("data_count", &View::data_count)
       .def("task_name", &View::task_name, "task"_a)
       .def("priority", &View::priority, "task"_a)
       .def(

@@ -16,6 +16,7 @@ class CheckedView : public Interface {
   const Machine& machine() const final { return inner_.machine(); }
   const TaskGraph& graph() const final { return inner_.graph(); }
   double now_s() const final { return inner_.now_s(); }
+  std::uint64_t seed() const final { return inner_.seed(); }
   std::size_t task_count() const final { return inner_.task_count(); }
   std::size_t data_count() const final { return inner_.data_count(); }
   std::string task_name(TaskId task) const final { return inner_.task_name(known_task(task)); }

@@ -1,6 +1,7 @@
 #include "sim/plugins/guarded_policies.hpp"
 
 #include "core/text.hpp"
+#include "schedulers/candidate_eviction.hpp"
 #include "sim/plugins/checked_runtime.hpp"
 
 namespace dagcast {
@@ -38,6 +39,7 @@ class Guard {
   }
 
   const Host& host() const { return host_; }
+  const Policy& policy() const { return *policy_; }
 
  private:
   std::string title_;
@@ -99,7 +101,7 @@ class GuardedEviction final : public EvictionPolicy {
       : guard_("the eviction policy " + quote(info.name), info.make, memory, options) {}
 
   std::optional<DataId> victim(const Shortage& shortage) override {
-    return guard_.call("victim", &EvictionPolicy::victim, shortage);
+    return guard_.call(is_given_candidates_ ? "choose" : "victim", &EvictionPolicy::victim, shortage);
   }
   bool evicts_more(const Shortage& shortage) const override {
     return guard_.call("evicts_more", &EvictionPolicy::evicts_more, shortage);
@@ -119,6 +121,7 @@ class GuardedEviction final : public EvictionPolicy {
 
  private:
   Guard<EvictionPolicy, CheckedMemory> guard_;
+  bool is_given_candidates_ = dynamic_cast<const CandidateEviction*>(&guard_.policy()) != nullptr;
 };
 
 }  // namespace

@@ -121,7 +121,7 @@ Child::~Child() {
   if (log_file_ >= 0) close(log_file_);
 }
 
-Child Child::fork(const std::function<std::string()>& compute, double timeout_s) {
+Child Child::fork(const std::function<std::string()>& compute, double timeout_s, bool is_heard) {
   Child child;
   const pid_t parent = getpid();
   // Or the child would print our buffered output again.
@@ -130,10 +130,12 @@ Child Child::fork(const std::function<std::string()>& compute, double timeout_s)
   if (child.pid_ > 0) return child;
   die_with(parent);
   prepare_signals(timeout_s);
-  dup2(child.log_file_, STDOUT_FILENO);
-  dup2(child.log_file_, STDERR_FILENO);
+  if (!is_heard) dup2(child.log_file_, STDERR_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
   try {
-    _exit(write_all(child.reply_file_, compute()) ? 0 : 1);
+    const std::string reply = compute();
+    std::fflush(stdout);
+    _exit(write_all(child.reply_file_, reply) ? 0 : 1);
   } catch (const std::exception& error) {
     write_all(STDERR_FILENO, error.what());
     _exit(1);

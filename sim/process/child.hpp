@@ -19,7 +19,8 @@ class TimeoutError : public SimulationError {
 class Child {
  public:
   /// Only for a process with one thread. A `timeout_s` of 0 is none.
-  static Child fork(const std::function<std::string()>& compute, double timeout_s = 0);
+  /// All that it prints goes to our standard error if `is_heard`, and otherwise only into the message of a failure.
+  static Child fork(const std::function<std::string()>& compute, double timeout_s = 0, bool is_heard = false);
 
   /// Starts one of our helper programs, which calls `serve_parent`. It is looked for in the tree that holds our
   /// library, whether built or installed. Safe with threads.

@@ -83,7 +83,7 @@ def test_the_listed_packages_are_those_that_the_scripts_install():
     def words(text):
         return set(text.replace("\\\n", " ").split())
 
-    listed = re.search(r"apt install ((?s:.*?))```", (ROOT / "docs/install.md").read_text())[1]
+    listed = re.search(r"apt install (git (?s:.*?))```", (ROOT / "docs/install.md").read_text())[1]
     scripts = (ROOT / "scripts/common.sh").read_text() + (ROOT / "scripts/build").read_text()
     needed = re.findall(r"install_packages ((?:g\+\+|autoconf)(?:.*\\\n)*.*)", scripts)
     assert words(listed) - {"git", "python3-venv"} == words(" ".join(needed))

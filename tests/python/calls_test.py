@@ -71,7 +71,7 @@ def test_a_comparison_holds_the_runs_that_run_gives():
     assert tuple(runs.loc["random", 5]) == (one.makespan_s, one.energy_j)
     means = comparison.results.groupby("scheduler")["makespan_s"].mean()
     assert list(comparison.summary["makespan_s"]) == pytest.approx(list(means))
-    assert comparison.differences["mean"].abs()[0] == pytest.approx(means["random"] - means["dmdas"])
+    assert comparison.differences["difference"].abs()[0] == pytest.approx(means["random"] - means["dmdas"])
 
 
 def test_a_study_of_inputs_built_in_code_resumes_and_gates(bench):
@@ -90,11 +90,34 @@ def test_a_study_of_inputs_built_in_code_resumes_and_gates(bench):
         dagcast.study(fields | {"set": {"devices.gpu.speedup": 0.5}}, "out", check="baseline.csv")
 
 
+def test_a_baseline_holds_in_another_folder(monkeypatch):
+    fields = {"platforms": machine("-x"), "workloads": "models/g.yaml", "schedulers": "eager", "timeout": None}
+    for name, check in [("here", None), ("there", "../here/out/results.csv")]:
+        (folder := Path(name).absolute()).joinpath("models").mkdir(parents=True)
+        with monkeypatch.context() as patch:
+            patch.chdir(folder)
+            chain().save("models/g.yaml")
+            row = dagcast.study(fields, "out", check=check).results.iloc[0]
+        assert (row["platform"], row["workload"]) == ("-x", "models/g.yaml")
+    with pytest.raises(dagcast.InputError, match=r"^the study: workloads.0: models/g.yaml: no such"):
+        dagcast.study(fields)
+
+
+def test_studies_that_share_a_folder_each_get_their_own_results():
+    def makespan_s(bandwidth):
+        fields = {"platforms": machine(bandwidth=bandwidth), "workloads": chain(), "schedulers": "eager", "noise": "0%"}
+        return dagcast.study(fields, "shared").results["makespan_s"][0]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(makespan_s, ["1GB/s", "2GB/s"])) == pytest.approx([MAKESPAN_S, MAKESPAN_S - 0.75])
+
+
 def test_a_study_file_needs_no_folder(bench):
     study = dagcast.study(bench.write("-s.yaml", bench.small).name)
     assert (len(study.results), study.report, os.listdir()) == (12, None, ["-s.yaml"])
     comparison = dagcast.compare("mirage", "cholesky:tiles=2", "ws", runs=2)
     assert set(comparison.summary.columns) <= set(study.summary.columns) | {"scheduler_code"}
+    assert set(dagcast.compare("mirage", "lu:tiles=2", ["ws", "dm"]).differences) <= set(study.differences)
 
 
 def test_a_failed_run_in_a_study_is_an_exception_unless_allowed():

@@ -1,11 +1,15 @@
 """Schedulers and eviction policies as Python classes."""
 
 import functools
+import importlib
+import os
 import random
+import sys
 import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy
 import pytest
 
 import dagcast
@@ -122,6 +126,74 @@ def test_random_choices_follow_the_seed_also_from_threads():
     assert len(set(first)) == 3
 
 
+@pytest.mark.parametrize("is_numpys", [False, True])
+def test_an_eviction_policys_random_choices_follow_the_seed(is_numpys):
+    class Lottery(dagcast.Eviction):
+        def choose(self, shortage, candidates):
+            return candidates[(numpy.random.randint if is_numpys else random.randrange)(len(candidates))]
+
+    def makespan_s(seed):
+        return dagcast.run(
+            "mirage", "cholesky:tiles=10", "dmda", eviction=Lottery, overrides=TIGHT, seed=seed
+        ).makespan_s
+
+    assert makespan_s(1) == makespan_s(1) != makespan_s(2)
+
+
+SETTINGS = """
+import functools
+WORKERS = 4
+
+@functools.cache
+def depth(levels):
+    return WORKERS if levels == 0 else depth(levels - 1)
+"""
+
+
+def test_the_run_sees_the_users_modules_as_the_script_has_set_them(bench, monkeypatch):
+    monkeypatch.syspath_prepend(bench.write("my_settings.py", SETTINGS).parent)
+    settings = importlib.import_module("my_settings")
+    monkeypatch.setattr(settings, "WORKERS", 1)
+
+    class Configured(Fifo):
+        def __init__(self, runtime):
+            super().__init__(runtime, self.only)
+
+        @functools.cached_property
+        def only(self):
+            return max(settings.WORKERS, settings.depth(1200))
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(5000)
+    try:
+        assert dagcast.run(cores(4), independent(8), Configured).makespan_s == 8
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def test_what_a_policy_writes_is_kept_and_spoils_no_result(capsys):
+    class Noisy(Fifo):
+        usual_eviction = "luf"
+
+        def finished(self, task, worker):
+            os.write(1, b"from a solver\n")
+            Noisy.log = open("log.txt", "w")  # noqa: SIM115
+            Noisy.log.write(f"task {task}")
+
+    assert dagcast.run(cores(1), independent(1), Noisy).eviction == "luf"
+    assert capsys.readouterr().err == "from a solver\n"
+    with open("log.txt") as log:
+        assert log.read() == "task 0"
+
+
+def test_a_study_file_may_name_classes(bench):
+    slow = functools.partial(Fifo, only=1)
+    slow.name = "1"
+    path = bench.write("s.yaml", bench.small | {"schedulers": ["1"], "evictions": ["mru"], "runs": 1})
+    results = dagcast.study(path, policies=[slow, Newest]).results
+    assert list(results["scheduler"] + results["eviction"]) == ["1mru"] * 2
+
+
 def test_a_changed_class_is_never_served_old_results(monkeypatch):
     fields = {"platforms": cores(4), "workloads": independent(8), "schedulers": Fifo, "runs": 1, "noise": "none"}
     assert dagcast.study(fields, "out").results["makespan_s"][0] == 2
@@ -139,6 +211,8 @@ def test_a_changed_class_is_never_served_old_results(monkeypatch):
         ("pop", lambda self, _: self.queue[0], "'Broken' gave task 't0' to cpu., but .* popped before"),
         ("pop", lambda self, _: "t0", "'Broken' failed in pop: it returned 't0', not a task"),
         ("pop", lambda self, _: False, "'Broken' failed in pop: it returned False, not a task"),
+        ("pop", lambda self, _: numpy.float32(0.7), "'Broken' failed in pop: it returned .*0.7"),
+        ("pop", lambda self, _: os._exit(0), "under the scheduler 'Broken', .* exited with status 0"),
         ("pop", lambda self, _: (0, 3), "'Broken' gave task 't0' .* no such implementation"),
         ("__init__", lambda self, _: exit(0), "'Broken' failed in its constructor: SystemExit"),
     ],
@@ -149,7 +223,7 @@ def test_a_fault_names_the_class(method, body, message):
 
 
 def test_an_eviction_classs_fault_names_it():
-    for body, message in [(lambda *_: [][0], "failed in victim: IndexError"), (lambda *_: 10**6, "chose datum")]:
+    for body, message in [(lambda *_: [][0], "failed in choose: IndexError"), (lambda *_: 10**6, "chose datum")]:
         broken = type("Broken", (Oldest,), {"choose": body})
         with pytest.raises(dagcast.SimulationError, match="eviction policy 'Broken' " + message):
             dagcast.run("mirage", "cholesky:tiles=6", "eager", eviction=broken, overrides=TIGHT)
@@ -161,6 +235,8 @@ def test_what_cannot_run_is_refused_with_its_reason(bench):
         simulate(type("eager", (Fifo,), {}))
     with pytest.raises(dagcast.InputError, match="Locked: cannot copy"):
         simulate(type("Locked", (Fifo,), {"lock": threading.Lock()}))
+    with pytest.raises(dagcast.InputError, match="Mixed.task_finished would never be called; .* finished"):
+        simulate(type("Mixed", (Fifo,), {"task_finished": print}))
     with pytest.raises(TypeError, match="dagcast.Scheduler"):
         simulate(Oldest)
     with pytest.raises(dagcast.InputError, match="simgrid engine only|not built"):
