@@ -92,6 +92,21 @@ TEST_F(StarpuEngine, AReductionIntoATemporaryEndsWithACopy) {
   }
 }
 
+// The last task is submitted while StarPU releases the others, a microsecond each.
+TEST_F(StarpuEngine, ATaskMayBeSubmittedAsTheOneThatItAwaitsEnds) {
+  std::string graph = "tasks:\n- {name: a, time: &t {cpu: 1s}}\n";
+  for (int task = 0; task < 60; ++task) graph += "- {after: a, time: *t}\n";
+  graph += "- {after: a, submit_at: 1.00003s, time: *t}";
+  EXPECT_NEAR(run_files(kMachine, graph).makespan_s, 62, 62 * kPollingS);
+}
+
+TEST_F(StarpuEngine, ATaskWithManyDataMayBeAwaitedBeforeItIsSubmitted) {
+  std::string graph =
+      "tasks: [{after: z, time: &t {cpu: 1s}}, {name: z, time: *t, update: [a, b, c, d, e, f, g, h, i]}]";
+  graph += "\ndata: {a: &d {size: 1B}, b: *d, c: *d, d: *d, e: *d, f: *d, g: *d, h: *d, i: *d}";
+  EXPECT_NEAR(run_files(kMachine, graph).makespan_s, 2, 2 * kPollingS);
+}
+
 TEST_F(StarpuEngine, UnlikeGroupsOfOneKindKeepTheirOwnCosts) {
   const RunResult result = run_files("devices: {slow: {kind: cpu}, fast: {kind: cpu}}",
                                      "tasks: [{time: {slow: 9s, fast: 1s}}, {time: {slow: 2s}}, {after: z, time: "

@@ -143,7 +143,6 @@ Timeline NativeReplay::run() {
     const std::jthread watchdog([this](const std::stop_token& stop) { guard([&] { watch_for_stall(stop); }); });
     wait_for_all();
   }
-  for (const auto& awaited : awaited_tasks_) starpu_task_destroy(awaited.second);
   data().unregister_all();
 
   for (const WorkerLog& log : logs_)

@@ -166,9 +166,8 @@ void Replay::prepare_reductions() {
   if (!merge_counts_.empty()) model_final_copies();
 }
 
-void Replay::submit(TaskId id, std::span<const std::pair<TaskId, TaskId>> dependencies) {
-  const auto awaited = awaited_tasks_.find(id);
-  starpu_task* task = awaited == awaited_tasks_.end() ? starpu_task_create() : awaited->second;
+starpu_task* Replay::make_task(TaskId id) {
+  starpu_task* task = starpu_task_create();
   const std::span<const Access> accesses = fixed_.accesses(id);
   task->cl = codelet_for(fixed_.operations()[fixed_.task(id).operation].kernel, graph_.eligible_groups(id), false);
   task->tag_id = id + 1;
@@ -184,8 +183,25 @@ void Replay::submit(TaskId id, std::span<const std::pair<TaskId, TaskId>> depend
     (task->dyn_handles != nullptr ? task->dyn_handles : task->handles)[i] = data_.handle(accesses[i].data);
     (task->dyn_modes != nullptr ? task->dyn_modes : task->modes)[i] = mode_of(accesses[i].mode);
   }
-  for (const auto& dependency : dependencies)
-    starpu_task_declare_deps_array(task, 1, &awaited_tasks_.at(dependency.first));
+  return task;
+}
+
+// By id, and null for a task with no explicit dependency at either end. StarPU counts a dependency twice if it is
+// declared while its first task is releasing others, so all are declared before anything runs.
+std::vector<starpu_task*> Replay::link_tasks() {
+  std::vector<starpu_task*> tasks(fixed_.task_count());
+  std::vector<std::pair<TaskId, TaskId>> dependencies = fixed_.explicit_dependencies();
+  std::ranges::stable_sort(dependencies, {}, &std::pair<TaskId, TaskId>::second);
+  for (const auto& [before, after] : dependencies) {
+    for (const TaskId id : {before, after}) {
+      if (tasks[id] == nullptr) tasks[id] = make_task(id);
+    }
+    starpu_task_declare_deps_array(tasks[after], 1, &tasks[before]);
+  }
+  return tasks;
+}
+
+void Replay::submit(TaskId id, starpu_task* task) {
   on_submission(id);
   if (const int error = starpu_task_submit(task); error != 0) {
     throw SimulationError(
@@ -207,13 +223,7 @@ void Replay::end_use(Access access) {
 }
 
 void Replay::submit_all() {
-  std::vector<std::pair<TaskId, TaskId>> dependencies = fixed_.explicit_dependencies();
-  std::ranges::stable_sort(dependencies, {}, &std::pair<TaskId, TaskId>::second);
-  for (const auto& dependency : dependencies) {
-    starpu_task*& task = awaited_tasks_[dependency.first];
-    if (task == nullptr) task = starpu_task_create();
-    task->destroy = 0;
-  }
+  const std::vector<starpu_task*> linked = link_tasks();
   std::vector<TaskId> last_users(fixed_.data_count());
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
     for (const Access access : fixed_.accesses(task)) last_users[access.data] = task;
@@ -221,14 +231,11 @@ void Replay::submit_all() {
 
   if (fixed_.submits_before_start()) starpu_pause();
   start_s_ = clock_s_();
-  auto next_dependency = dependencies.begin();
   auto next_gate = static_cast<VertexId>(fixed_.task_count());
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    const auto first = next_dependency;
-    while (next_dependency != dependencies.end() && next_dependency->second == task) ++next_dependency;
     if (const double date_s = fixed_.earliest_submission_s(task); date_s > 0 && date_s > clock_s_() - start_s_)
       starpu_sleep(static_cast<float>(std::max(0.0, date_s - (clock_s_() - start_s_))));
-    submit(task, {first, next_dependency});
+    submit(task, linked[task] != nullptr ? linked[task] : make_task(task));
     for (; next_gate < fixed_.vertex_count() && fixed_.gate(next_gate).submitted_before <= task + 1; ++next_gate) {
       const Gate& gate = fixed_.gate(next_gate);
       // StarPU does nothing with a hint on a temporary, and aborts if it has no value.

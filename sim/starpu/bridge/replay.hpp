@@ -49,7 +49,6 @@ class Replay {
   const TaskGraph& fixed_;
   const Machine& machine_;
   Ledger& ledger_;
-  std::unordered_map<TaskId, starpu_task*> awaited_tasks_;  // named by an explicit dependency
 
  private:
   starpu_codelet* codelet_for(const std::string& kernel, GroupSet eligible, bool merges);
@@ -58,7 +57,9 @@ class Replay {
   static int can_execute(unsigned worker, starpu_task* task, unsigned implementation);
   void model_final_copies();
   void prepare_reductions();
-  void submit(TaskId id, std::span<const std::pair<TaskId, TaskId>> dependencies);
+  starpu_task* make_task(TaskId id);
+  std::vector<starpu_task*> link_tasks();
+  void submit(TaskId id, starpu_task* task);
   void end_use(Access access);
 
   double (*clock_s_)();
