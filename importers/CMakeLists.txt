@@ -15,3 +15,7 @@ target_link_libraries(onnx_schema PUBLIC protobuf::libprotobuf-lite)
 dagcast_layer(importers TYPE OBJECT USES dagcast_platforms dagcast_workloads
               PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Cgraph onnx_schema)
 target_include_directories(dagcast_importers SYSTEM PRIVATE ${RAPIDJSON_FOLDER})
+if(DAGCAST_FUZZ)
+  # RapidJSON 1.1 adds to its stack's pointer while that is still null.
+  set_source_files_properties(kineto/profile.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()

@@ -63,6 +63,7 @@ void add_entry(std::vector<Entry>& entries, const Fields& fields) {
     const std::optional<double> end_ms = number_of(fields, "EndTime");
     if (!end_ms) reject("job {} has a StartTime and no EndTime; is the file cut short?", entry.job);
     if (*end_ms < *entry.start_ms) reject("job {} ends before it starts", entry.job);
+    if (entry.submitted_ms > end_ms) reject("job {} ends before it is submitted", entry.job);
     entry.end_ms = *end_ms;
   }
   entry.priority =
@@ -230,7 +231,7 @@ class TraceGraph {
   std::map<std::string, std::set<std::string>> workers_;
   std::map<std::tuple<std::string, std::string, bool>, std::pair<double, double>> totals_;
   double start_ms_ = std::numeric_limits<double>::infinity();
-  double end_ms_ = 0;
+  double end_ms_ = -std::numeric_limits<double>::infinity();
   std::size_t executed_ = 0;
   std::size_t lost_dependencies_ = 0;
 };

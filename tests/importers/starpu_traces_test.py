@@ -36,6 +36,13 @@ def test_a_starpu_trace_honours_submission_unless_told_not_to(bench, spell, rank
     assert "cut short" in bench.refusal(bench.write("cut", spell([[*job, 0] for job in JOBS])[:-30]))
 
 
+def test_a_trace_may_count_from_any_date_but_must_be_in_order(bench):
+    early = bench.write("t.rec", as_records([["a", 1, "", 0, 0, -50, -40, -30, -1]]))
+    assert bench.simulate(early)["recorded_s"] == pytest.approx(0.02)
+    late = bench.write("t.rec", as_records([["a", 1, "", 0, 0, 140, 110, 130, -1]]))
+    assert "job 1 ends before it is submitted" in bench.refusal(late)
+
+
 def test_the_real_starpu_waits_for_submission_too(bench):
     bench.need_engine("starpu")
     bench.write("t.rec", as_records([[*job, -1] for job in JOBS]))
