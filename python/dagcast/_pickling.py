@@ -6,12 +6,13 @@ and no script is run again. Installed packages are imported there anew.
 
 import functools
 import io
+import marshal
 import sys
 import sysconfig
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -40,6 +41,9 @@ class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
     """Also takes functools' caches, which arrive empty."""
 
     def reducer_override(self, value: Any) -> Any:
+        # Recent cloudpickles drop the file's name, which a traceback needs.
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, functools.cached_property):
             return functools.cached_property, (value.func,), {"attrname": value.attrname}
         if type(value) is _CachedFunction and value.__module__ in {

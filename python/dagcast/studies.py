@@ -75,9 +75,12 @@ def _read_table(call: Call, path: Path) -> pd.DataFrame:
     import pandas as pd
 
     # Only an empty cell is unknown: a policy may be called "None".
-    unknown: dict[str, Any] = {"keep_default_na": False, "na_values": [""]}
+    options: dict[str, Any] = {"keep_default_na": False, "na_values": [""]}
+    # Later versions keep the last digit unasked, and warn if asked.
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+        options["float_precision"] = "round_trip"
     texts = dict.fromkeys(_TEXT_COLUMNS, "object")
-    table: pd.DataFrame = pd.read_csv(path, float_precision="round_trip", dtype=texts, low_memory=False, **unknown)
+    table: pd.DataFrame = pd.read_csv(path, dtype=texts, low_memory=False, **options)
     for column in table.columns.intersection([*_TEXT_COLUMNS, "from"]):
         # The apostrophe is for spreadsheets.
         cells = [cell for cell in table[column].unique() if isinstance(cell, str)]
