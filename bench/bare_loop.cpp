@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
   s4u::Host* source = add_host(zone, "source", 1e9)->seal();
   s4u::Host* target = add_host(zone, "target", 1e9)->seal();
   const s4u::LinkInRoute link(add_link(zone, "link", 1e9)->set_latency(1e-5)->seal());
-  add_one_way_route(zone, source, target, {link});
-  add_one_way_route(zone, target, source, {link});
+  for (const auto& [from, to] : {std::pair(source, target), {target, source}})
+    add_one_way_route(zone, from, to, {link});
   root->seal();
 
   add_actor(source, [=] {

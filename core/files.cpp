@@ -33,7 +33,8 @@ void read_blocks(const std::string& path, const std::function<void(std::string_v
   std::array<char, 65536> block{};
   std::size_t total_bytes = 0;
   while (const std::size_t count = file.read(block)) {
-    if ((total_bytes += count) > kMaxFileBytes) reject("{}: the file is above the limit of 2 GiB", path);
+    total_bytes += count;
+    if (total_bytes > kMaxFileBytes) reject("{}: the file is above the limit of 2 GiB", path);
     use({block.data(), count});
   }
 }

@@ -17,7 +17,9 @@ void refuse_deep_brackets(std::string_view text, const std::string& origin) {
     if (at > 0 && kBeforeValue.find(text[at - 1]) == std::string_view::npos) continue;
     if (mark != '[' && mark != '{') {
       const char end = mark == '#' ? '\n' : mark;
-      while (++at < text.size() && text[at] != end && text[at] != '\n') at += mark == '"' && text[at] == '\\' ? 1 : 0;
+      for (++at; at < text.size() && text[at] != end && text[at] != '\n'; ++at) {
+        if (mark == '"' && text[at] == '\\') ++at;
+      }
     } else if (++depth > kMaxNesting) {
       reject("{}:{}: the nesting is over {} deep, which is above the limit", origin,
              1 + std::ranges::count(text.substr(0, at), '\n'), kMaxNesting);
