@@ -110,6 +110,26 @@ def report_scaling(repeats: int) -> None:
     print_table(rows)
 
 
+def report_largest(_repeats: int) -> None:
+    """Once only, since it takes minutes."""
+    generated = "cholesky:tiles=391"
+    rows = [["on sirocco, under lws", "tasks", "time", "memory"]]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "graph.yaml"
+        measure([str(BIN / "dagcast"), "export", "--workload", generated, "--out", str(file)])
+        for name, workload in ((generated, generated), (f"its export, of {file.stat().st_size / 2**20:.0f} MiB", file)):
+            timing = measure(dagcast("run", "sirocco", str(workload), "lws", "--set", "devices.gpu.memory=4TiB"))
+            rows.append(
+                [
+                    name,
+                    f"{timing.result()['tasks']:,}",
+                    f"{timing.wall_s:.0f} s",
+                    f"{timing.peak_bytes / 2**20:.0f} MiB",
+                ]
+            )
+    print_table(rows)
+
+
 def report_cluster(repeats: int) -> None:
     network = "--set=cluster.network={bandwidth: 200Gbit/s, latency: 1us}"
     # The single node takes more steps, or starting the process would be most of its time.
@@ -171,6 +191,7 @@ REPORTS: dict[str, Callable[[int], None]] = {
     "rates": report_rates,
     "starpu": report_against_starpu,
     "scaling": report_scaling,
+    "largest": report_largest,
     "cluster": report_cluster,
     "study": report_study,
 }
