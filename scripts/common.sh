@@ -20,7 +20,8 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   # One unreachable third-party source must not stop us; a missing package still fails below.
   "${as_root[@]}" apt-get update -qq >&2 || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=600 "${missing[@]}" >&2
 }
 
 install_build_packages() {

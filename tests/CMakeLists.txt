@@ -52,12 +52,13 @@ if(TARGET train-fashion-mnist)
 endif()
 
 # Tests of the whole program beside other programs: a browser, Slurm, pj_dump. Debian's Python has their packages.
+# A COST makes long tests start first, so that no core idles at the end.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME Program.${name} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
                                         --confcutdir ${CMAKE_CURRENT_SOURCE_DIR} ${script})
-  set_tests_properties(Program.${name} PROPERTIES TIMEOUT 900
+  set_tests_properties(Program.${name} PROPERTIES TIMEOUT 900 COST 10
                        ENVIRONMENT "DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
 
@@ -66,7 +67,7 @@ if(TARGET dagcast-starpu)
   add_test(NAME Agreement.SmallGrid COMMAND ${PROJECT_SOURCE_DIR}/bench/agreement.py --platforms mirage
                                             --workloads cholesky gpt2 --schedulers eager dmda dmdas --runs 6)
   set_tests_properties(Agreement.SmallGrid PROPERTIES ENVIRONMENT DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-                                                      TIMEOUT 900)
+                                                      TIMEOUT 900 COST 60)
 endif()
 
 add_test(NAME Accuracy.PublishedRuns COMMAND ${PROJECT_SOURCE_DIR}/bench/measured.py)
