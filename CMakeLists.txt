@@ -9,6 +9,7 @@ option(DAGCAST_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Starpu.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)

@@ -4,5 +4,6 @@ dagcast_layer(calibrate USES dagcast_sim dagcast_kernels PRIVATE nlohmann_json::
 if(DAGCAST_HAS_NATIVE)
   file(GLOB meter_sources CONFIGURE_DEPENDS meter/*.cpp)
   add_executable(dagcast-meter ${meter_sources})
+  dagcast_unite_folders(dagcast-meter)
   target_link_libraries(dagcast-meter PRIVATE dagcast_calibrate dagcast_native)
 endif()

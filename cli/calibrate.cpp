@@ -8,7 +8,7 @@
 namespace dagcast {
 namespace {
 
-std::string describe(const std::optional<HeldOutError>& error) {
+std::string describe_error(const std::optional<HeldOutError>& error) {
   return error ? fmt::format("{} ({})", format_share(error->median, 1), format_share(error->worst, 1)) : "-";
 }
 
@@ -28,8 +28,8 @@ void calibrate_command(const CalibrationRequest& request, bool only_lists) {
   std::vector<Row> rows{{"kernel", "group", "model", "shapes", "held-out size", "held-out layer"}};
   for (const ModelReport& model : report.models) {
     rows.push_back({fmt::format("{} {}", model.kernel, precision_name(model.precision)), model.group,
-                    model.has_fit ? "fit" : "curve", format_count(model.shapes), describe(model.other_size),
-                    describe(model.other_layer)});
+                    model.has_fit ? "fit" : "curve", format_count(model.shapes), describe_error(model.other_size),
+                    describe_error(model.other_layer)});
   }
   print_table(rows, 3);
   fmt::print("Errors on measured shapes that the model was not shown: the median, and the worst.\n\n");

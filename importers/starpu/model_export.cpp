@@ -15,7 +15,7 @@ namespace {
 // StarPU calibrates a row again if it has fewer.
 constexpr double kFewestSamples = 10;
 
-struct Model {
+struct ExportedModel {
   std::size_t combinations = 0;
   std::string text;
 };
@@ -46,8 +46,8 @@ void check_file_name(const std::string& name) {
 std::vector<std::string> export_models(const Platform& platform, const std::string& folder, const std::string& host) {
   check_file_name(host);
   const std::filesystem::path models_folder = std::filesystem::path(folder) / "codelets" / "45";
-  std::map<std::string, Model> models;         // by path
-  std::map<bool, std::uint32_t> next_devices;  // by whether they are cores: all others count as CUDA devices
+  std::map<std::string, ExportedModel> models;  // by path
+  std::map<bool, std::uint32_t> next_devices;   // by whether they are cores: all others count as CUDA devices
   for (const DeviceGroup& group : platform.groups) {
     // StarPU has one model for all cores, and one for each GPU.
     const std::uint32_t first = next_devices[group.kind == DeviceKind::cpu];
@@ -65,7 +65,7 @@ std::vector<std::string> export_models(const Platform& platform, const std::stri
     }
     for (const auto& [symbol, lines] : rows) {
       for (std::uint32_t device = first; device < end; ++device) {
-        Model& model = models[models_folder / fmt::format("{}.{}", symbol, host)];
+        ExportedModel& model = models[models_folder / fmt::format("{}.{}", symbol, host)];
         ++model.combinations;
         model.text += combination_text(group.kind, device, lines);
       }

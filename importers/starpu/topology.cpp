@@ -13,10 +13,10 @@ namespace {
 
 constexpr Bytes kMebibyte = Bytes{1} << 20;
 
-using Matrix = std::vector<std::vector<std::string>>;
+using Cells = std::vector<std::vector<std::string>>;
 
-Matrix read_matrix(const std::string& path) {
-  Matrix rows;
+Cells read_matrix(const std::string& path) {
+  Cells rows;
   if (!path_exists(path)) return rows;
   LineReader lines(path);
   for (auto row = lines.next(); !row.empty(); row = lines.next()) rows.push_back(row);
@@ -169,12 +169,12 @@ class TopologyReader {
   // StarPU times transfers by the XML but decides by the matrices, and never compares the two. Where they agree,
   // the matrix has the latency to more digits.
   void refine_from_bus_files() {
-    const Matrix bandwidths = read_matrix(stem_ + ".bandwidth");
-    const Matrix latencies = read_matrix(stem_ + ".latency");
+    const Cells bandwidths = read_matrix(stem_ + ".bandwidth");
+    const Cells latencies = read_matrix(stem_ + ".latency");
     const std::size_t extra_rows = count_numa_rows(stem_ + ".config") - 1;
     std::size_t disagreements = 0;
     for (std::size_t i = 0; i < platform_.links.size(); ++i) {
-      const auto cell = [&](const Matrix& matrix, const char* suffix) -> std::optional<double> {
+      const auto cell = [&](const Cells& matrix, const char* suffix) -> std::optional<double> {
         const std::size_t row = link_cells_[i].first == 0 ? 0 : link_cells_[i].first + extra_rows;
         const std::size_t column = link_cells_[i].second == 0 ? 0 : link_cells_[i].second + extra_rows;
         if (matrix.empty()) return std::nullopt;

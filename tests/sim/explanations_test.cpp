@@ -9,7 +9,7 @@
 namespace dagcast::test {
 namespace {
 
-const char* const kMachine = R"(
+const char* const kSmallGpu = R"(
 devices:
   cpu: {kind: cpu, count: 1}
   gpu: {kind: gpu, count: 1, memory: 1GB, link: {bandwidth: 1GB/s}}
@@ -22,7 +22,7 @@ double work_bound_s(const std::string& platform, const std::string& graph) {
 // The GPU takes both tasks that it is ten times faster at, and a share x of the others: 2 + 4x = 8 (1 - x).
 TEST(WorkBound, SplitsWorkByWhatEachDeviceIsBestAt) {
   const std::string graph = "tasks: [&a {time: {gpu: 1s, cpu: 10s}}, *a, &b {time: {gpu: 2s, cpu: 4s}}, *b]";
-  EXPECT_NEAR(work_bound_s(kMachine, graph), 4, 1e-9);
+  EXPECT_NEAR(work_bound_s(kSmallGpu, graph), 4, 1e-9);
 }
 
 /// The textbook programme, with a variable for each task on each group. A time of 0 means that it cannot run there.
@@ -84,7 +84,7 @@ TEST(WorkBound, EqualsTheWholeProgrammeOnRandomMachines) {
 // "first" queues behind "other" for 2 s, and "last" waits 1 s for its datum. "short" is a dependency that ended
 // earlier.
 TEST(CriticalPath, FollowsTheDependencyThatEndedLast) {
-  const RunResult result = run(kMachine, R"(
+  const RunResult result = run(kSmallGpu, R"(
 data: {a: {size: 1GB, temporary: true}}
 tasks:
   - {name: other, time: {cpu: 2s}}
@@ -108,7 +108,7 @@ tasks:
   - {after: y, time: {cpu: 3s}})";
   for (const std::string blocks : {"true", "false"}) {
     const WorkerResult gpu =
-        run(kMachine, graph, {.scheduler = "eager", .overrides = {"runtime.write_back_blocks_worker=" + blocks}})
+        run(kSmallGpu, graph, {.scheduler = "eager", .overrides = {"runtime.write_back_blocks_worker=" + blocks}})
             .workers[0];
     EXPECT_NEAR(gpu.executing_s, 2, 1e-9);
     EXPECT_NEAR(gpu.waiting_for_transfers_s.value_or(-1), 1.5, 1e-9);

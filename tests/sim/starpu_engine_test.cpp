@@ -14,7 +14,7 @@
 namespace dagcast::test {
 namespace {
 
-const char* const kMachine = R"(
+const char* const kPoweredPair = R"(
 devices:
   cpu: {kind: cpu, idle_power: 95W, busy_power: 190W}
   gpu: {kind: gpu, memory: 8GB, link: {bandwidth: 1GB/s, latency: 1ms}, idle_power: 0W, busy_power: 0W})";
@@ -44,18 +44,18 @@ class StarpuEngine : public testing::Test {
 };
 
 TEST_F(StarpuEngine, TransfersAndEnergyFollowTheClosedForms) {
-  const RunResult load = run_files(kMachine, "data: {a: {size: 1GB}}\ntasks: [{read: a, time: {gpu: 0s}}]");
+  const RunResult load = run_files(kPoweredPair, "data: {a: {size: 1GB}}\ntasks: [{read: a, time: {gpu: 0s}}]");
   EXPECT_NEAR(load.makespan_s, 1.001, kPollingS);
   EXPECT_NEAR(load.workers[0].waiting_for_data_s, 1.001, kPollingS);
   EXPECT_EQ(load.transferred_bytes, 1000000000);
   EXPECT_TRUE(mentions(load.warnings.at(0), {"cannot switch", "poll_overhead"}));
-  EXPECT_NEAR(*run_files(kMachine, "tasks: [{time: {cpu: 10s}}]").energy_j, 1900, 0.01);
+  EXPECT_NEAR(*run_files(kPoweredPair, "tasks: [{time: {cpu: 10s}}]").energy_j, 1900, 0.01);
 }
 
 TEST_F(StarpuEngine, DegenerateGraphsFinish) {
   for (const char* scheduler : {"eager", "dmdas", "darts"}) {
-    EXPECT_EQ(run_files(kMachine, "tasks: []", {.scheduler = scheduler}).makespan_s, 0);
-    const RunResult result = run_files(kMachine, R"(
+    EXPECT_EQ(run_files(kPoweredPair, "tasks: []", {.scheduler = scheduler}).makespan_s, 0);
+    const RunResult result = run_files(kPoweredPair, R"(
 data: {a: {size: 0B}, t: {size: 0B, temporary: true}}
 tasks: [{update: a, write: t, time: {gpu: 0s}}, {read: [a, t], time: {cpu: 0s}}])",
                                        {.scheduler = scheduler});
@@ -65,7 +65,7 @@ tasks: [{update: a, write: t, time: {gpu: 0s}}, {read: [a, t], time: {cpu: 0s}}]
 }
 
 TEST_F(StarpuEngine, EvictionsAndPeakMemoryAreSeen) {
-  const RunResult result = run_files(kMachine, R"(
+  const RunResult result = run_files(kPoweredPair, R"(
 data: {a: &d {size: 3GB}, b: *d, c: *d}
 tasks: [{name: x, read: a, time: &t {gpu: 1s}}, {name: y, after: x, read: b, time: *t}, {after: y, read: c, time: *t}])");
   EXPECT_EQ(result.evictions, 1);
@@ -97,14 +97,14 @@ TEST_F(StarpuEngine, ATaskMayBeSubmittedAsTheOneThatItAwaitsEnds) {
   std::string graph = "tasks:\n- {name: a, time: &t {cpu: 1s}}\n";
   for (int task = 0; task < 60; ++task) graph += "- {after: a, time: *t}\n";
   graph += "- {after: a, submit_at: 1.00003s, time: *t}";
-  EXPECT_NEAR(run_files(kMachine, graph).makespan_s, 62, 62 * kPollingS);
+  EXPECT_NEAR(run_files(kPoweredPair, graph).makespan_s, 62, 62 * kPollingS);
 }
 
 TEST_F(StarpuEngine, ATaskWithManyDataMayBeAwaitedBeforeItIsSubmitted) {
   std::string graph =
       "tasks: [{after: z, time: &t {cpu: 1s}}, {name: z, time: *t, update: [a, b, c, d, e, f, g, h, i]}]";
   graph += "\ndata: {a: &d {size: 1B}, b: *d, c: *d, d: *d, e: *d, f: *d, g: *d, h: *d, i: *d}";
-  EXPECT_NEAR(run_files(kMachine, graph).makespan_s, 2, 2 * kPollingS);
+  EXPECT_NEAR(run_files(kPoweredPair, graph).makespan_s, 2, 2 * kPollingS);
 }
 
 TEST_F(StarpuEngine, UnlikeGroupsOfOneKindKeepTheirOwnCosts) {
@@ -174,7 +174,7 @@ TEST_F(StarpuEngine, OurDmdasInsideStarpuAgreesWithItsOwn) {
 
 TEST_F(StarpuEngine, WeightsReachStarpusOwnPolicy) {
   const auto gpu_tasks = [&](const char* scheduler) {
-    return run_files(kMachine, "data: {a: {size: 2GB}}\ntasks: [{read: a, time: {cpu: 4s, gpu: 1s}}]",
+    return run_files(kPoweredPair, "data: {a: {size: 2GB}}\ntasks: [{read: a, time: {cpu: 4s, gpu: 1s}}]",
                      {.scheduler = scheduler})
         .workers[0]
         .tasks;
