@@ -12,6 +12,11 @@ constexpr double kFalseVerdictRisk = 0.05;
 // Two schedules of the same length may add the same times in another order.
 constexpr double kRoundingShare = 1e-9;
 
+// By default Boost works in long double, and then aborts the program at its start under Valgrind, which has none.
+using StudentsT =
+    boost::math::students_t_distribution<double,
+                                         boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
+
 }  // namespace
 
 Estimate estimate_mean(std::span<const double> samples, double confidence) {
@@ -23,7 +28,7 @@ Estimate estimate_mean(std::span<const double> samples, double confidence) {
   if (samples.size() < 2) return {mean, std::nullopt};
   double squares = 0;
   for (const double sample : samples) squares += (sample - mean) * (sample - mean);
-  const double t = boost::math::quantile(boost::math::students_t(count - 1), (1 + confidence) / 2);
+  const double t = boost::math::quantile(StudentsT(count - 1), (1 + confidence) / 2);
   return {mean, t * std::sqrt(squares / (count - 1) / count)};
 }
 

@@ -67,6 +67,14 @@ def test_the_example_is_short_and_runs_on_every_engine(user, examples, scenario)
     assert (result["tasks"], result["scheduler_code"]) == (6 * 7 * 8 // 6, "plugin")
 
 
+def test_a_plugin_can_be_debugged_under_valgrind(user, examples, sanitized):
+    if sanitized:
+        pytest.skip("Valgrind cannot run a sanitized program")
+    arguments = ["run", *SCENARIOS["simgrid"], "--scheduler=locality", f"--plugin={examples}/locality.so", "--json"]
+    command = ["valgrind", "--quiet", "--tool=none", user.program, *arguments]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == user.run(*arguments)
+
+
 @pytest.mark.parametrize(
     ("platform", "workload", "overrides"),
     [
