@@ -160,8 +160,11 @@ RouteId DataMover::quickest_route(DataId data, NodeId target) const {
   const Bytes bytes = graph_.size_bytes(data);
   RouteId best = kNoId;
   double best_s = std::numeric_limits<double>::infinity();
-  for (NodeId source = 0; source < copies_.node_count(); ++source) {
-    const RouteId route = copies_.copy(data, source).valid ? machine_.direct_route(source, target) : kNoId;
+  std::uint32_t unseen_copies = copies_.datum(data).valid_copies;
+  for (NodeId source = 0; unseen_copies > 0; ++source) {
+    if (!copies_.copy(data, source).valid) continue;
+    --unseen_copies;
+    const RouteId route = machine_.direct_route(source, target);
     if (route == kNoId) continue;
     const double time_s = machine_.routes()[route].estimate_s(bytes);
     if (time_s < best_s) std::tie(best, best_s) = std::pair(route, time_s);
@@ -172,9 +175,11 @@ RouteId DataMover::quickest_route(DataId data, NodeId target) const {
 double DataMover::estimate_transfer_s(DataId data, NodeId node) const {
   const Copy& copy = copies_.copy(data, node);
   if (copy.valid || copy.requests > 0 || copies_.datum(data).valid_copies == 0) return 0;
+  const Bytes bytes = graph_.size_bytes(data);
+  if (bytes == 0) return 0;
   const RouteId direct = quickest_route(data, node);
-  const Route& first = machine_.routes()[direct != kNoId ? direct : quickest_route(data, kHostNode)];
-  return machine_.estimate_transfer_s(first.source, node, graph_.size_bytes(data));
+  if (direct != kNoId) return machine_.routes()[direct].estimate_s(bytes);
+  return machine_.estimate_transfer_s(machine_.routes()[quickest_route(data, kHostNode)].source, node, bytes);
 }
 
 DataMover::RequestId DataMover::post(Request request) {
