@@ -6,7 +6,9 @@ import csv
 import itertools
 import json
 import math
+import os
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,12 +22,12 @@ DEFAULT_ENGINE_SEEDS_FACTOR = 4
 WANTED_MARGIN = 0.03
 MOST_SEEDS = 96
 AMPLE_MEMORY = "64GiB"
-# Each with a GPU memory at which it must evict on all four machines.
+# Each with a GPU memory at which it must evict on all four machines. More warm-up would only take StarPU longer.
 TIGHT_MEMORY = {
     "cholesky:tiles=20": "128MiB",
     "lu:tiles=16": "128MiB",
-    "resnet50:batch=32,microbatch=8": "384MiB",
-    "gpt2:batch=4,microbatch=1,sequence=256": "1GiB",
+    "resnet50:batch=32,microbatch=8,warmup=1": "384MiB",
+    "gpt2:batch=4,microbatch=1,sequence=256,warmup=1": "1GiB",
 }
 
 
@@ -46,21 +48,39 @@ class Means:
     makespan_s: float
     margin_s: float  # half of the 95% interval
     transferred_bytes: float
+    deadlocks: int
+
+
+def run_seed(case: Case, engine: str, seed: int, cache: Path | None) -> tuple[float, float] | None:
+    """The makespan and the bytes moved, or None if StarPU itself deadlocks."""
+    stored = cache / f"{case.platform} {case.workload} {case.memory} {case.scheduler} {seed}.json" if cache else None
+    if stored and stored.exists():
+        result = json.loads(stored.read_text())
+    else:
+        more = [f"--engine={engine}", "--noise=1%", f"--seed={seed}", f"--set=devices.gpu.memory={case.memory}"]
+        try:
+            result = measure(dagcast("run", case.platform, case.workload, case.scheduler, *more)).result()
+        except SystemExit as failure:
+            if "StarPU is stuck" not in str(failure) or case.memory == AMPLE_MEMORY:
+                raise
+            result = None
+        if stored:
+            stored.parent.mkdir(parents=True, exist_ok=True)
+            stored.write_text(json.dumps(result))
+    return (result["makespan_s"], result["transferred_bytes"]) if result else None
 
 
 def simulate(case: Case, engine: str, runs: int, cache: Path | None) -> Means:
-    more = ["--engine", engine, "--noise", "1%", "--runs", str(runs), "--set", f"devices.gpu.memory={case.memory}"]
-    stored = cache / f"{case.platform} {case.workload} {case.memory} {case.scheduler} {runs}.json" if cache else None
-    if stored and stored.exists():
-        output = stored.read_text()
-    else:
-        output = measure(dagcast("compare", case.platform, case.workload, case.scheduler, *more)).output
-        if stored:
-            stored.parent.mkdir(parents=True, exist_ok=True)
-            stored.write_text(output)
-    summary = json.loads(output)["schedulers"][0]
-    makespan = summary["makespan_s"]
-    return Means(runs, makespan["mean"], makespan["high"] - makespan["mean"], summary["transferred_bytes"])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        finished = [
+            run for run in pool.map(lambda seed: run_seed(case, engine, seed, cache), range(1, runs + 1)) if run
+        ]
+    if len(finished) < max(2, runs / 2):
+        raise SystemExit(f"{case}: StarPU deadlocks with most seeds")
+    makespans_s, moved_bytes = zip(*finished, strict=True)
+    # Student's t at 95%, to within 2% from four runs on.
+    margin_s = (1.96 + 2.4 / (len(finished) - 2.0)) * statistics.stdev(makespans_s) / math.sqrt(len(finished))
+    return Means(runs, statistics.mean(makespans_s), margin_s, statistics.mean(moved_bytes), runs - len(finished))
 
 
 def simulate_on_starpu(case: Case, runs: int, cache: Path | None) -> Means:
@@ -116,6 +136,8 @@ def compare_engines(cases: list[Case], runs: int, cache: Path | None) -> bool:
     print_table([[f"{len(cases)} cases, {runs} seeds or more", "measured", "target", ""], *rows])
     margin = statistics.median(means.margin_s / means.makespan_s for means in theirs.values())
     print(f"StarPU's own means are good to {margin:.1%} at the median (95% interval).")
+    deadlocks, seeds = (sum(getattr(means, count) for means in theirs.values()) for count in ("deadlocks", "runs"))
+    print(f"StarPU deadlocked for lack of memory in {deadlocks} of {seeds} runs, which its means leave out.")
     return all(target[3] for target in targets)
 
 

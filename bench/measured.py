@@ -74,7 +74,9 @@ def short_of_memory(table: Table) -> Iterator[Figure]:
     for (gpus, policy), sizes in published.GEMM2D.items():
         for blocks, (real_s, real_loads) in sizes.items():
             settings = {"cpu.count": 0, "gpu.count": gpus, "gpu.memory": "500MiB"}
-            result = predict("gemini", f"gemm2d:blocks={blocks}", POLICIES[policy], settings)
+            result = predict(
+                "gemini", f"gemm2d:blocks={blocks}", [*POLICIES[policy], "--runtime=starpu-2021"], settings
+            )
             times_s.setdefault((gpus, policy), {})[blocks] = result["makespan_s"]
             time_errors.append(error_percent(result["makespan_s"], real_s))
             load_errors.append(error_percent(result["loads"], real_loads))
@@ -102,7 +104,8 @@ def short_of_memory(table: Table) -> Iterator[Figure]:
 
 
 def dahl(table: Table) -> Iterator[Figure]:
-    batch_s = predict("dahl-28", "dahl-cnn:batch=60,image=270x360x3", ["dmda"], {})["makespan_s"]
+    # That batch was timed with no pause before it.
+    batch_s = predict("dahl-28", "dahl-cnn:batch=60,image=270x360x3,warmup=0", ["dmda"], {})["makespan_s"]
     table.append(["DAHL", "real", "predicted", "error"])
     table.append(["a batch of 60, s", *cells(published.DAHL_BATCH_S, batch_s)])
     gaps = []
@@ -121,25 +124,28 @@ def dahl(table: Table) -> Iterator[Figure]:
 
 def resnet(table: Table) -> Iterator[Figure]:
     table.append(["batch, cap", "real ms", "predicted", "error", "real J", "predicted", "error"])
-    step_errors, time_errors, energy_errors = [], [], []
+    step_errors, time_errors, energy_errors, starpu_errors = [], [], [], []
     right_caps = 0
     for batch, runs in published.ZEUS.items():
         energies_j = {}
         for cap_w, (real_ms, real_w) in zip(published.ZEUS_CAPS_W, runs, strict=True):
-            result = predict(
-                "v100", f"resnet50:batch={batch},microbatch={batch}", ["dmdas"], {"gpu.power_cap": f"{cap_w}W"}
-            )
+            # These runs used PyTorch, which hides its launches behind the kernels.
+            workload = f"resnet50:batch={batch},microbatch={batch}"
+            result = predict("v100", workload, ["dmdas", "--runtime=ideal"], {"gpu.power_cap": f"{cap_w}W"})
             times_ms = (real_ms, 1000 * result["makespan_s"])
             energies_j[cap_w] = (real_ms * real_w / 1000, result["energy_j"])
             table.append([f"{batch}, {cap_w} W", *cells(*times_ms), *cells(*energies_j[cap_w])])
             if cap_w == published.ZEUS_CAPS_W[-1]:
                 step_errors.append(error_percent(times_ms[1], real_ms))
+                on_starpu = predict("v100", workload, ["dmdas"], {})
+                starpu_errors.append(error_percent(1000 * on_starpu["makespan_s"], real_ms))
             elif batch != FITTED_BATCH or cap_w not in FITTED_CAPS_W:
                 time_errors.append(error_percent(times_ms[1], real_ms))
                 energy_errors.append(error_percent(result["energy_j"], energies_j[cap_w][0]))
         real_best, predicted_best = (min((pair[side], cap) for cap, pair in energies_j.items())[1] for side in (0, 1))
         right_caps += real_best == predicted_best
     yield Figure("ResNet-50 on a V100: median error in step time", median_size(step_errors), 10)
+    yield Figure("  with the preset's own runtime, starpu", median_size(starpu_errors), 10)
     yield Figure("GPU power caps: median error in time", median_size(time_errors), 10)
     yield Figure("  median error in energy", median_size(energy_errors), 10)
     yield Figure("  batch sizes of 8 with the right energy-optimal cap", right_caps, 6, "", is_floor=True)

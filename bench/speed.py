@@ -86,7 +86,7 @@ def report_against_starpu(repeats: int) -> None:
 
 
 def report_scaling(repeats: int) -> None:
-    resnet = "resnet50:batch=256,microbatch=32,steps="
+    resnet = "resnet50:batch=256,microbatch=32,warmup=0,simulated_steps=all,steps="
     rows = [["ten times the tasks, on sirocco", "tasks", "time", "memory", "times the time", "times the memory"]]
     for workloads in (("cholesky:tiles=83", "cholesky:tiles=180"), (resnet + "30", resnet + "300")):
         for scheduler in ("dmdas", "lws", "darts"):
@@ -138,7 +138,7 @@ def report_cluster(repeats: int) -> None:
         dagcast(
             "run",
             "dgx-a100",
-            f"resnet50:replicas={gpus},batch={32 * gpus},steps={steps}",
+            f"resnet50:replicas={gpus},batch={32 * gpus},warmup=0,simulated_steps=all,steps={steps}",
             "dmdas",
             f"--set=cluster.nodes={gpus // 8}",
             network,

@@ -16,12 +16,14 @@ from common import BIN, dagcast, measure, print_table
 
 SCHEDULERS = ["eager", "lws", "dmdas"]
 WORKER_COUNTS = [1, 2]
+# Each real run is repeated anyway, so it needs no warm-up of its own.
+COLD = ",warmup=0,in_flight=all"
 # By name: what calibration is given, and what is then predicted.
 WORKLOADS = {
-    "dahl-cnn-28": ("dahl-cnn:image=28x28x1,batch=60", "dahl-cnn:image=28x28x1,batch=100,steps=2"),
-    "mlp": ("mlp:batch=256,microbatch=64,steps=4", "mlp:batch=384,microbatch=64,steps=10"),
-    "dahl-cnn-270": ("dahl-cnn:image=270x360x3,batch=8", "dahl-cnn:image=270x360x3,batch=12"),
-    "resnet18": ("resnet18:batch=4,microbatch=1", "resnet18:batch=6,microbatch=1"),
+    "dahl-cnn-28": ("dahl-cnn:image=28x28x1,batch=60", "dahl-cnn:image=28x28x1,batch=100,steps=2" + COLD),
+    "mlp": ("mlp:batch=256,microbatch=64,steps=4", "mlp:batch=384,microbatch=64,steps=10" + COLD),
+    "dahl-cnn-270": ("dahl-cnn:image=270x360x3,batch=8", "dahl-cnn:image=270x360x3,batch=12" + COLD),
+    "resnet18": ("resnet18:batch=4,microbatch=1", "resnet18:batch=6,microbatch=1" + COLD),
     "cholesky": ("cholesky:tiles=8,tile=320", "cholesky:tiles=14,tile=320"),
 }
 

@@ -54,9 +54,11 @@ std::vector<std::string> workload_and_neighbours(const std::string& workload, bo
       all.push_back(with_options(spec, {{"tile", std::to_string(size)}}));
     } else {
       const std::int64_t batch = size * ((number("batch") + own - 1) / own);
-      all.push_back(with_options(
-          spec,
-          {{"microbatch", std::to_string(size)}, {"batch", std::to_string(batch)}, {"samples", ""}, {"epochs", ""}}));
+      all.push_back(with_options(spec, {{"microbatch", std::to_string(size)},
+                                        {"batch", std::to_string(batch)},
+                                        {"samples", ""},
+                                        {"epochs", ""},
+                                        {"simulated_steps", ""}}));
     }
     if (!with_larger) break;
   }

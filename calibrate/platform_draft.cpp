@@ -11,6 +11,7 @@
 #include "core/registry.hpp"
 #include "platforms/machine.hpp"
 #include "platforms/platform_file.hpp"
+#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -33,8 +34,9 @@ std::string comments_of(const std::string& text) {
 
 // StarPU's habits, without the costs of its SimGrid mode.
 RuntimeSettings unmeasured_runtime() {
-  RuntimeSettings settings = starpu_runtime_settings();
+  RuntimeSettings settings = built_in_runtime("starpu");
   settings.clear_overheads();
+  settings.given_keys.clear();
   return settings;
 }
 

@@ -35,7 +35,7 @@ struct Figures {
 };
 
 std::vector<std::string> fit_to_this_machine(RunRequest& request) {
-  const Platform platform = load_platform(request.platform, request.overrides);
+  const Platform platform = load_platform(request.platform, request.overrides, request.runtime);
   Samples machine;
   machine.add_lines(run_meter("topology"), "the topology");
   const std::pair<std::string, std::string> own{"cpu hardware", machine.note("cpu hardware")};

@@ -46,6 +46,10 @@ void add_plugin_option(CLI::App& command) {
       ->allow_extra_args(false);
 }
 
+constexpr const char* kRuntimeHelp = "The software's overheads and habits, by name or file; by default the platform's";
+
+std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
 void add_scenario_options(CLI::App& command, RunRequest& request, bool& as_json) {
   command.add_option("--platform", request.platform,
                      "A preset, a platform file, or a file to import; by default a trace's own machine");
@@ -94,7 +98,8 @@ CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
       ->type_name("DIR")
       ->excludes(executor, shard, dry_run);
   auto* check =
-      command.add_option("--check", request.baseline_path, "Exit 1 if a result is worse than in this results.csv")
+      command
+          .add_option("--check", request.baseline_path, "Exit 1 if a result is clearly worse than in this results.csv")
           ->type_name("BASELINE.csv")
           ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
           ->excludes(shard);
@@ -159,13 +164,15 @@ int dispatch(const std::vector<std::string>& arguments) {
   app.footer(
       "Examples:\n  dagcast list\n  dagcast run --platform sirocco --workload cholesky:tiles=24 --scheduler dmdas\n"
       "  dagcast compare --help\n\n"
-      "Exit status: 0 done, 1 a check failed, 2 bad input, 3 the simulation could not finish.");
+      "Exit status: 0 done, 1 a check failed, 2 bad input, 3 the simulation could not finish,\n"
+      "4 a check needs more runs.");
   bool as_json = false;
 
   RunRequest single;
   std::string report_path;
   CLI::App& run = *app.add_subcommand("run", "Simulate one run");
   run.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  run.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
   add_simulation_options(run, single, report_path, as_json);
   run.footer("Example:\n  dagcast run --platform sirocco --workload cholesky:tiles=24 --scheduler dmdas");
 
@@ -174,6 +181,10 @@ int dispatch(const std::vector<std::string>& arguments) {
   CLI::App& compare = *app.add_subcommand("compare", "Compare schedulers over the same seeds");
   compare.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
       ->required()
+      ->allow_extra_args(false);
+  compare.add_option("--runtime", several.runtimes, std::string(kRuntimeHelp) + "; may be repeated")
+      ->type_name("NAME|FILE")
+      ->check(refuse_empty)
       ->allow_extra_args(false);
   add_simulation_options(compare, several.common, several.report_path, as_json);
   add_number(compare, "--runs", several.runs, 1, kMostSeeds, "Seeds per scheduler, counted up from --seed");
@@ -192,6 +203,7 @@ int dispatch(const std::vector<std::string>& arguments) {
   unsigned real_runs = 7;
   CLI::App& validate = *app.add_subcommand("validate", "Really run a workload, beside its prediction");
   validate.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  validate.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
   add_scenario_options(validate, single, as_json);
   add_number(validate, "--runs", real_runs, 1, kMostSeeds, "Real runs, and as many predictions");
   validate.footer(
@@ -228,7 +240,8 @@ int dispatch(const std::vector<std::string>& arguments) {
   std::string kind;
   std::string name;
   CLI::App& list = *app.add_subcommand("list", "Show what is built in");
-  list.add_option("kind", kind, "platforms, workloads, schedulers, evictions, engines, kernels or importers");
+  list.add_option("kind", kind,
+                  "platforms, runtimes, gpus, workloads, schedulers, evictions, engines, kernels or importers");
   list.add_option("name", name, "One of them, in full: a preset's file, or the options of the others");
   add_plugin_option(list);
   list.footer("Examples:\n  dagcast list workloads resnet50\n  dagcast list platforms sirocco > mine.yaml");

@@ -8,7 +8,7 @@
 
 namespace dagcast {
 
-enum ExitStatus : int { kDone, kCheckFailed, kBadInput, kCouldNotFinish };
+enum ExitStatus : int { kDone, kCheckFailed, kBadInput, kCouldNotFinish, kTooFewRuns };
 
 struct ConformRequest {
   std::vector<std::string> schedulers;  // with none of either kind, all those of the plug-ins

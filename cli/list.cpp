@@ -1,8 +1,10 @@
 #include <array>
+#include <iostream>
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
 #include "core/registry.hpp"
+#include "core/yaml.hpp"
 #include "importers/importer.hpp"
 #include "platforms/platform_file.hpp"
 #include "platforms/presets.hpp"
@@ -19,7 +21,13 @@ namespace {
 
 void list_platforms(const std::string& name) {
   if (!name.empty()) {
-    fmt::print("{}", require_named(presets(), name, "platform").text);
+    const std::string text(require_named(presets(), name, "platform").text);
+    // A copy to edit should show the figures that a GPU's model stands for.
+    if (text.find(" model: ") == std::string::npos) {
+      std::cout << text;
+    } else {
+      write_platform(std::cout, parse_platform(text, name));
+    }
     return;
   }
   std::vector<Row> rows;
@@ -28,6 +36,20 @@ void list_platforms(const std::string& name) {
     rows.push_back({platform.name, platform.description});
     for (const auto& [figures, source] : platform.sources)
       rows.push_back({"", fmt::format("  {}: {}", figures, source)});
+  }
+  print_table(rows, 2);
+}
+
+template <auto Files>
+void list_files(const std::string& name) {
+  if (!name.empty()) {
+    fmt::print("{}", require_named(Files(), name, "name").text);
+    return;
+  }
+  std::vector<Row> rows;
+  for (const Preset& file : Files()) {
+    const YamlNode root = parse_yaml(std::string(file.text), std::string(file.name));
+    rows.push_back({std::string(file.name), Field(root).require("description").text()});
   }
   print_table(rows, 2);
 }
@@ -84,11 +106,15 @@ struct Section {
   bool is_in_overview = true;
 };
 
-constexpr std::array kSections{
-    Section{"platforms", list_platforms},   Section{"workloads", list_with_options<workloads>},
-    Section{"schedulers", list_schedulers}, Section{"evictions", list_with_options<eviction_policies>},
-    Section{"engines", list_engines},       Section{"importers", list_with_options<importers>, false},
-    Section{"kernels", list_kernels, false}};
+constexpr std::array kSections{Section{"platforms", list_platforms},
+                               Section{"runtimes", list_files<built_in_runtimes>},
+                               Section{"gpus", list_files<gpu_models>, false},
+                               Section{"workloads", list_with_options<workloads>},
+                               Section{"schedulers", list_schedulers},
+                               Section{"evictions", list_with_options<eviction_policies>},
+                               Section{"engines", list_engines},
+                               Section{"importers", list_with_options<importers>, false},
+                               Section{"kernels", list_kernels, false}};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "calibrate/portable/progress.hpp"
+#include "core/options.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -73,6 +74,25 @@ std::string describe_path(const CriticalPath& path) {
   return fmt::format("{} tasks: {} executing, {} queued, {} stalled", format_count(path.tasks),
                      format_share(path.executing_s, total_s), format_share(path.queued_s, total_s),
                      format_share(path.stalled_s, total_s));
+}
+
+std::string describe_overheads(const WorkerResult& times) {
+  if (!times.overheads) return "unknown";
+  std::vector<std::string> parts;
+  for (std::size_t cause = 0; cause < kOverheadFigures.size(); ++cause) {
+    const double time_s = *times.overheads.*kOverheadFigures.at(cause);
+    if (time_s > 0 && time_s >= 0.0005 * times.overhead_s)
+      parts.push_back(fmt::format("{} {}", format_share(time_s, times.overhead_s), kOverheadCauseNames.at(cause)));
+  }
+  return parts.empty() ? "none" : join(parts);
+}
+
+std::string describe_scheduler(const std::string& given, const std::map<std::string, std::string>& options) {
+  std::map<std::string, std::string> added = options;
+  for (const auto& option : parse_spec(given).options) added.erase(option.first);
+  std::vector<std::string> items;
+  for (const auto& [name, value] : added) items.push_back(fmt::format("{}={}", name, value));
+  return items.empty() ? given : fmt::format("{} ({})", given, join(items));
 }
 
 std::string format_share(double part, double whole) {

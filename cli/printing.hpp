@@ -30,6 +30,10 @@ Row state_cells(const WorkerResult& times);
 /// "12 tasks: 61.0% executing, 30.0% queued, 9.0% stalled"
 std::string describe_path(const CriticalPath& path);
 
+/// "61.0% launch, 39.0% scheduling", of the overhead
+std::string describe_overheads(const WorkerResult& times);
+/// "darts (prefetch=10)": as it was typed, with the options that the runtime added
+std::string describe_scheduler(const std::string& given, const std::map<std::string, std::string>& options);
 /// "12.5%"; 0% of nothing.
 std::string format_share(double part, double whole);
 /// "80.0% measured, 20.0% estimated"

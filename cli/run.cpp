@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
@@ -25,6 +26,33 @@ std::string describe_energy(const RunResult& result) {
   return result.power_is_estimate ? text + " (from estimated power)" : text;
 }
 
+std::string describe_memory(const TensorMemory& memory) {
+  std::vector<std::string> parts;
+  Bytes total_bytes = 0;
+  for (const auto& [bytes, name] :
+       {std::pair(memory.weights_bytes, "weights"), std::pair(memory.gradients_bytes, "gradients"),
+        std::pair(memory.optimizer_state_bytes, "optimiser state"), std::pair(memory.activations_bytes, "activations"),
+        std::pair(memory.samples_bytes, "samples"), std::pair(memory.other_bytes, "other")}) {
+    if (bytes > 0) parts.push_back(format_bytes(bytes) + " " + name);
+    total_bytes += bytes;
+  }
+  return format_bytes(total_bytes) + (parts.empty() ? "" : ": " + join(parts));
+}
+
+std::vector<Row> training_rows(const TrainingResult& training) {
+  std::vector<std::string> rates;
+  if (training.samples_per_s) rates.push_back(fmt::format("{:.1f} samples a second", *training.samples_per_s));
+  if (training.tokens_per_s) rates.push_back(format_count(std::llround(*training.tokens_per_s)) + " tokens a second");
+  if (training.mfu) rates.push_back("MFU " + format_share(*training.mfu, 1));
+  std::string steps = training.steps > 1 ? fmt::format(", the mean of {} steps", format_count(training.steps)) : "";
+  if (training.extrapolated) steps += fmt::format(" as extrapolated from {}", format_count(training.simulated_steps));
+  return {{"step time", format_seconds(training.step_s) + steps},
+          {"step energy", training.step_energy_j ? format_joules(*training.step_energy_j) : "unknown"},
+          {"throughput", join(rates)},
+          {"peak memory", describe_memory(training.memory)},
+          {}};
+}
+
 void print_summary(const RunResult& result) {
   std::string work = format_count(result.tasks) + " tasks";
   if (result.merge_tasks > 0) work += fmt::format(" and {} merges", format_count(result.merge_tasks));
@@ -34,12 +62,25 @@ void print_summary(const RunResult& result) {
   if (result.parameters) work += fmt::format(", {} parameters", format_count(*result.parameters));
   std::vector<Row> rows(
       {{"platform", describe_platform(result.platform, result.overrides)},
+       {"runtime", result.runtime},
        {"workload", fmt::format("{} ({})", result.workload, work)},
-       {"scheduler",
-        fmt::format("{} (code: {}), with eviction {}", result.scheduler, result.scheduler_code, result.eviction)},
+       {"scheduler", fmt::format("{} (code: {}){}, with eviction {}",
+                                 describe_scheduler(result.scheduler, result.scheduler_options), result.scheduler_code,
+                                 result.bypasses_scheduler() ? ", which the ranks bypass" : "", result.eviction)},
        {"engine", fmt::format("{}, noise {}, seed {}", result.engine, result.noise, result.seed)},
-       {},
-       {"makespan", format_seconds(result.makespan_s) + describe_recorded(result.recorded_s)},
+       {}});
+  if (result.training) std::ranges::copy(training_rows(*result.training), std::back_inserter(rows));
+  if (const std::optional<RequestsResult>& requests = result.requests) {
+    rows.push_back(
+        {"latency", fmt::format("{} on average, {} at the median, {} at 99%", format_seconds(requests->mean_latency_s),
+                                format_seconds(requests->median_latency_s), format_seconds(requests->p99_latency_s))});
+    rows.push_back({"requests", fmt::format("{} at {:.4g} a second", format_count(requests->count),
+                                            requests->throughput_per_s.value_or(0))});
+    rows.emplace_back();
+  }
+  rows.insert(
+      rows.end(),
+      {{"makespan", format_seconds(result.makespan_s) + describe_recorded(result.recorded_s)},
        {"lower bound", fmt::format("{} (longest chain {}, work {})", format_seconds(result.lower_bound_s),
                                    format_seconds(result.critical_path_bound_s), format_seconds(result.work_bound_s))},
        {"critical path", describe_path(result.critical_path)},
@@ -47,17 +88,12 @@ void print_summary(const RunResult& result) {
        {"data moved",
         fmt::format("{} in {} transfers", format_bytes(result.transferred_bytes), format_count(result.transfers))},
        {"evictions", format_count(result.evictions)},
+       {"overhead", describe_overheads(sum_of(result.workers))},
        {"kernel costs", describe_costs(result.cost_share)}});
   if (result.network_bytes > 0)
     rows.push_back(
         {"network", fmt::format("{}, {}", format_bytes(result.network_bytes),
                                 result.network_energy_j ? format_joules(*result.network_energy_j) : "energy unknown")});
-  if (const std::optional<RequestsResult>& requests = result.requests) {
-    rows.push_back(
-        {"requests", fmt::format("{} at {:.4g} a second; latency {} at the median, {} at 99%",
-                                 format_count(requests->count), requests->throughput_per_s.value_or(0),
-                                 format_seconds(requests->median_latency_s), format_seconds(requests->p99_latency_s))});
-  }
   rows.emplace_back();
   print_table(rows, 2);
 }

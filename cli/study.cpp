@@ -36,38 +36,49 @@ void print_size(const StudyRequest& request, const StudyOutcome& outcome) {
 void print_settings(const Study& study, const Analysis& analysis) {
   if (study.setting_count() == 1 || study.setting_count() > kMostSettingsListed) return;
   const bool has_rivals = study.policy_count() > 1;
-  std::vector<Row> rows{{}, {"setting", has_rivals ? "fastest" : "makespan", has_rivals ? "least energy" : "energy"}};
+  std::vector<Row> rows{{}, {"setting", has_rivals ? "fastest" : "time", has_rivals ? "least energy" : "energy"}};
   for (const Contest& setting : analysis.settings) {
-    Row& row = rows.emplace_back(Row{setting.label});
-    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-      const Verdict& verdict = setting.verdicts.at(metric);
-      const std::optional<Series>& only = analysis.configurations[setting.members.front()].*kMetrics.at(metric).series;
-      if (has_rivals || !only) {
-        row.push_back(verdict.winner.value_or(verdict.is_tested ? "no clear difference" : "no verdict"));
-      } else {
-        row.push_back((metric == 0 ? format_seconds : format_joules)(only->mean));
-      }
+    const Summary& only = analysis.configurations[setting.members.front()];
+    const auto figure = [&](const std::optional<Series>& series, std::string (*format)(double), const char* suffix) {
+      return series ? format(series->mean) + suffix : "no verdict";
+    };
+    if (has_rivals) {
+      rows.push_back({setting.label, setting.verdicts[0].outcome, setting.verdicts[1].outcome});
+    } else if (only.training) {
+      rows.push_back({setting.label, figure(only.step_s, format_seconds, " a step"),
+                      figure(only.step_energy_j, format_joules, " a step")});
+    } else {
+      rows.push_back({setting.label, figure(only.time_s(), format_seconds, only.latency_s ? " a request" : ""),
+                      figure(only.energy_j, format_joules, "")});
     }
   }
   print_table(rows, 3);
 }
 
 // Without a baseline the only cases that fail are those with unfinished runs.
-std::size_t print_gate(const StudyRequest& request, const std::vector<GateCase>& cases) {
+ExitStatus print_gate(const StudyRequest& request, const std::vector<GateCase>& cases) {
   const std::size_t failures = std::ranges::count_if(cases, &GateCase::fails);
+  const std::size_t open = std::ranges::count(cases, GateCase::Kind::inconclusive, &GateCase::kind);
   std::vector<Row> rows{{}};
   for (const GateCase& one : cases) {
     if (one.kind == GateCase::Kind::passed || (request.baseline_path.empty() && rows.size() > kMostFailuresListed))
       continue;
     rows.push_back({std::string(one.kind_name()), one.name + (one.detail.empty() ? "" : ": ") + one.detail});
   }
-  if (!request.baseline_path.empty()) {
+  if (failures == 0 && open > 0) {
+    rows.push_back(
+        {"check",
+         fmt::format("INCONCLUSIVE: it needs {:.0f} runs, in the study and in its baseline, to tell a change from the "
+                     "tolerance of {:g}% in {} of {} configurations",
+                     std::ranges::max(cases, {}, &GateCase::runs_needed).runs_needed, 100 * request.tolerance, open,
+                     cases.size())});
+  } else if (!request.baseline_path.empty()) {
     rows.push_back({"check", fmt::format("{}: {} of {} configurations fail against {}, at a tolerance of {:g}%",
                                          failures > 0 ? "FAILED" : "ok", failures, cases.size(), request.baseline_path,
                                          100 * request.tolerance)});
   }
   if (rows.size() > 1) print_table(rows, 2);
-  return failures;
+  return failures > 0 ? kCheckFailed : (open > 0 ? kTooFewRuns : kDone);
 }
 
 }  // namespace
@@ -76,12 +87,12 @@ ExitStatus study_command(const StudyRequest& request) {
   const StudyOutcome outcome = run_study(request, make_listener(false));
   print_size(request, outcome);
   if (request.dry_run) return kDone;
-  std::size_t gate_failures = 0;
+  ExitStatus gate_status = kDone;
   if (outcome.analysis) {
     print_warnings(outcome.analysis->warnings);
     print_settings(outcome.study, *outcome.analysis);
     print_headline(*outcome.analysis);
-    gate_failures = print_gate(request, outcome.gate);
+    gate_status = print_gate(request, outcome.gate);
     const std::filesystem::path folder = request.out_folder;
     print_table({{}, {"results", folder / "results.csv"}, {"report", folder / "report.html"}}, 2);
   }
@@ -89,7 +100,7 @@ ExitStatus study_command(const StudyRequest& request) {
     print_warnings({fmt::format("{} of {} runs did not finish; {} gives their causes", outcome.unfinished_runs,
                                 outcome.runs, outcome.analysis ? "results.csv" : "the merge")});
   }
-  if (!request.baseline_path.empty()) return gate_failures > 0 ? kCheckFailed : kDone;
+  if (!request.baseline_path.empty()) return gate_status;
   return outcome.unfinished_runs > 0 ? kCouldNotFinish : kDone;
 }
 

@@ -21,13 +21,17 @@ std::string random_runtime(RandomStream& random) {
        {"submit", "release", "poll", "task", "access", "launch", "transfer", "allocation", "free"}) {
     text += fmt::format("  {}_overhead: {}us\n", overhead, random.below(2) * random.below(300));
   }
-  for (const char* habit : {"prefetch_evicts", "prefetch_refreshes_recency", "prefetches_share_requests",
-                            "requests_count_as_loading", "eviction_waits_for_kernel", "schedulers_hear_of_evictions",
-                            "prefetch_takes_ownership", "prefetched_outputs_stay_held", "write_back_blocks_worker",
-                            "free_waits_for_transfers", "peer_copies_block_uploads", "estimates_assume_contention"}) {
+  for (const char* habit :
+       {"prefetch_evicts", "prefetch_refreshes_recency", "prefetches_share_requests", "eviction_waits_for_kernel",
+        "prefetch_takes_ownership", "prefetched_outputs_stay_held", "write_back_blocks_worker",
+        "free_waits_for_transfers", "peer_copies_block_uploads", "estimates_assume_contention"}) {
     text += fmt::format("  {}: {}\n", habit, random.below(2) == 0);
   }
-  return text;
+  const bool counts_requests = random.below(2) == 0;
+  return text + fmt::format(
+                    "  scheduler_options: {{darts: {{hears_evictions: {0}}}, dmdar: {{counts_requests: {1}}}, "
+                    "dmdas: {{counts_requests: {1}}}}}\n",
+                    random.below(2) == 0, counts_requests);
 }
 
 void vary(RandomCase& facts, RandomStream& random) {

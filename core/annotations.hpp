@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/access.hpp"
+#include "core/training_notes.hpp"
 
 namespace dagcast {
 
@@ -72,6 +73,14 @@ struct Annotations {
   std::vector<Unfolding> unfoldings;
   IdTable<std::uint32_t> unfolding_of{0, kNoId};  // by task
   std::vector<ServedRequest> requests;            // in the order of their answers
+  /// The tasks before this one are a warm-up. The application waits for them, and only then starts the clock.
+  std::optional<TaskId> warmup_end;
+  IdTable<std::uint32_t> microbatch_of{0, kNoId};  // by task; no two micro-batches of a graph share a number
+  std::optional<std::uint32_t> in_flight;          // micro-batches alive at once; nothing leaves it to the machine
+  /// Each rank is a process that submits its own tasks, and an accelerator runs them in that order.
+  bool ranks_keep_order = false;
+  std::optional<TrainingRun> training;
+
   bool is_part_of_cluster = false;  // some tasks then wait for other nodes, which this graph does not show
 };
 

@@ -33,7 +33,8 @@ constexpr std::array kForeignKeys{Signature{"traceEvents", "a profiler trace"},
                                   Signature{"makespan_s", "a dagcast result"}};
 
 constexpr std::array kOwnKeys{Signature{"devices", "a platform file"}, Signature{"tasks", "a task-graph file"},
-                              Signature{"layers", "a network file"}, Signature{"schedulers", "a study file"}};
+                              Signature{"layers", "a network file"}, Signature{"schedulers", "a study file"},
+                              Signature{"runtime", "a runtime file"}};
 
 const Signature& signature_of(DocumentKind kind) { return kOwnKeys.at(static_cast<std::size_t>(kind)); }
 
@@ -65,12 +66,16 @@ Document parse_document(const std::string& text, const std::string& origin,
 
   const Field root(tree);
   for (const DocumentKind kind : accepted) {
-    if (!root.find(signature_of(kind).mark)) continue;
+    // A runtime's settings are all optional, so no key tells it.
+    const bool is_runtime =
+        kind == DocumentKind::runtime &&
+        std::ranges::none_of(kOwnKeys, [&](const Signature& other) { return root.find(other.mark).has_value(); });
+    if (!is_runtime && !root.find(signature_of(kind).mark)) continue;
     check_format(root, signature_of(kind).description);
     return {kind, std::move(tree)};
   }
   for (const Signature& other : kOwnKeys) {
-    if (root.find(other.mark)) refuse(other.description);
+    if (root.find(other.mark) && &other != &signature_of(DocumentKind::runtime)) refuse(other.description);
   }
   for (const Signature& foreign : kForeignKeys) {
     if (root.find(foreign.mark)) refuse(foreign.description);

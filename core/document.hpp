@@ -7,7 +7,7 @@
 
 namespace dagcast {
 
-enum class DocumentKind { platform, task_graph, network, study };
+enum class DocumentKind { platform, task_graph, network, study, runtime };
 
 /// One of our own YAML files, of a known kind and format version.
 struct Document {

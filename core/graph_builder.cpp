@@ -190,6 +190,17 @@ void GraphBuilder::check_annotations() {
   }
 }
 
+void GraphBuilder::check_waits_across(TaskId before, TaskId after) const {
+  if (before < after || before >= graph_.task_count()) return;
+  const auto pause = std::ranges::upper_bound(graph_.pauses_, after, {}, &Pause::submitted_before);
+  const bool crosses_pause = pause != graph_.pauses_.end() && pause->submitted_before <= before;
+  if (!crosses_pause && (after >= graph_.first_counted_task() || before < graph_.first_counted_task())) return;
+  throw CycleError(
+      fmt::format("{} waits for {}, which comes after {}", quote(graph_.task_name(after)),
+                  quote(graph_.task_name(before)), crosses_pause ? "a pause that waits for it" : "the warm-up"),
+      after);
+}
+
 TaskGraph GraphBuilder::build() && {
   check_annotations();
   double total_bytes = 0;
@@ -198,16 +209,11 @@ TaskGraph GraphBuilder::build() && {
     total_bytes += static_cast<double>(graph_.data_[data].size_bytes);
   }
   if (total_bytes > 0x1p60) reject("the data add up to more than the limit of 1 EiB");
-  for (const auto& [before, after] : graph_.explicit_dependencies_) {
-    const auto pause = std::ranges::upper_bound(graph_.pauses_, after, {}, &Pause::submitted_before);
-    if (pause != graph_.pauses_.end() && pause->submitted_before <= before && before < graph_.task_count()) {
-      throw CycleError(fmt::format("{} waits for {}, which comes after a pause that waits for it",
-                                   quote(graph_.task_name(after)), quote(graph_.task_name(before))),
-                       after);
-    }
-  }
+  for (const auto& [before, after] : graph_.explicit_dependencies_) check_waits_across(before, after);
   lay_out_edges();
-  if (critical_path_priorities_) assign_critical_path_priorities();
+  if (priorities_ == Priorities::critical_path) assign_critical_path_priorities();
+  for (TaskId task = 0; priorities_ == Priorities::earliest_first && task < graph_.task_count(); ++task)
+    graph_.tasks_[task].priority = static_cast<std::int32_t>(graph_.task_count() - 1 - task);
   return std::move(graph_);
 }
 

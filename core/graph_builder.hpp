@@ -43,6 +43,7 @@ class GraphBuilder {
   /// A catalogue kernel; its work follows from the shape.
   OperationId kernel(std::string_view name, const Shape& shape, Precision precision);
   OperationId operation(Operation operation);
+  double flops(OperationId operation) const { return graph_.operations_[operation].work.value_or(Work{}).flops; }
 
   DataId add_datum(const Datum& datum);
   /// A datum listed twice counts once, with the modes combined.
@@ -64,6 +65,8 @@ class GraphBuilder {
   void pause(Bytes cleared_bytes) {
     graph_.pauses_.push_back({static_cast<TaskId>(graph_.task_count()), cleared_bytes});
   }
+  /// The tasks added so far are the warm-up.
+  void end_warmup() { graph_.annotations_.warmup_end = next_task(); }
   /// Holds for the tasks that are added from now on.
   void bind(Binding binding) { binding_ = binding; }
   Annotations& annotations() { return graph_.annotations_; }
@@ -74,10 +77,19 @@ class GraphBuilder {
   void warn(std::string warning) { graph_.warnings_.push_back(std::move(warning)); }
   void set_parameter_count(std::uint64_t count) { graph_.parameter_count_ = count; }
 
-  /// Makes each task's priority the rank of its longest path to the end, by nominal work. Overrides given ones.
-  void use_critical_path_priorities() { critical_path_priorities_ = true; }
+  enum class Priorities : std::uint8_t {
+    given,
+    critical_path,  // the rank of each task's longest path to the end, by nominal work
+    earliest_first,
+  };
+  void use_priorities(Priorities rule) { priorities_ = rule; }
 
   TaskGraph build() &&;
+
+  /// Adds what follows only from the machine: dependencies as (before, after), and a barrier ahead of each of the
+  /// `barriers`, which are tasks in rising order.
+  static TaskGraph constrain(TaskGraph graph, std::span<const std::pair<TaskId, TaskId>> dependencies,
+                             std::span<const TaskId> barriers);
 
  private:
   /// The latest two groups of accesses to one datum.
@@ -100,6 +112,8 @@ class GraphBuilder {
   void gather_group(DataId data, VertexId gate);
   void check_annotations();
   void doubt_part_sizes(TaskId task);
+  void check_waits_across(TaskId before, TaskId after) const;
+  void add_barriers(std::span<const TaskId> barriers);
   void lay_out_edges();
   void assign_critical_path_priorities();
 
@@ -111,7 +125,7 @@ class GraphBuilder {
   SlotPool<Member> members_;
   std::vector<std::pair<VertexId, VertexId>> edges_;
   Binding binding_;
-  bool critical_path_priorities_ = false;
+  Priorities priorities_ = Priorities::given;
 
   // Gates are numbered after the tasks, whose count is not known until the end.
   static constexpr VertexId kGateFlag = VertexId{1} << 31;

@@ -41,8 +41,9 @@ struct Label {
 struct Datum {
   Bytes size_bytes = 0;
   Label label;
-  OperationId merge = kNoId;   // folds two private copies, if any task reduces into the datum
-  bool temporary = false;      // born where it is first written, freed after its last use
+  OperationId merge = kNoId;  // folds two private copies, if any task reduces into the datum
+  bool temporary = false;     // born where it is first written, freed after its last use
+  TensorKind kind = TensorKind::other;
   std::uint64_t channels = 0;  // of an activation: the length of its last dimension
 };
 
@@ -62,6 +63,7 @@ struct Gate {
     merge,       // the datum's private copies are merged before its successors may run
     write_back,  // a "won't use" hint, once the value is final: it may go to host RAM early
     demote,      // the same hint, once the earlier readers are done too: it may be evicted first
+    barrier,     // the application waits for all earlier tasks before it submits another; it has no datum
   };
 
   Kind kind;
@@ -85,6 +87,8 @@ struct Recording {
 class TaskGraph {
  public:
   std::size_t task_count() const { return tasks_.size(); }
+  /// The first task after the warm-up.
+  TaskId first_counted_task() const { return annotations_.warmup_end.value_or(0); }
   std::size_t data_count() const { return data_.size(); }
   std::size_t vertex_count() const { return tasks_.size() + gates_.size(); }
 

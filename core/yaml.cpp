@@ -51,6 +51,30 @@ void assign_path(YamlNode& root, const std::vector<std::string>& steps, YamlNode
 
 }  // namespace
 
+YamlNode& YamlNode::entry(std::string_view name) {
+  if (kind == Kind::null) kind = Kind::map;
+  const auto found = std::ranges::find(children, name, &YamlNode::key);
+  return found != children.end()
+             ? *found
+             : children.emplace_back(YamlNode{.line = line, .key = std::string(name), .origin = origin});
+}
+
+YamlNode YamlNode::take(std::string_view name) {
+  YamlNode taken = entry(name);
+  std::erase_if(children, [&](const YamlNode& child) { return child.key == name; });
+  return taken;
+}
+
+void YamlNode::inherit(const YamlNode& base) {
+  if (kind == Kind::null) {
+    std::string own_key = std::move(key);
+    *this = base;
+    key = std::move(own_key);
+  } else if (kind == Kind::map && base.kind == Kind::map) {
+    for (const YamlNode& child : base.children) entry(child.key).inherit(child);
+  }
+}
+
 void apply_override(YamlNode& root, const std::string& assignment) {
   const std::string origin = "--set " + assignment;
   const std::size_t equals = assignment.find('=');

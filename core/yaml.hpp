@@ -22,6 +22,13 @@ struct YamlNode {
   std::string scalar;
   std::vector<YamlNode> children;
   std::shared_ptr<const std::string> origin;
+
+  /// A map's entry, which is added without a value if it is missing.
+  YamlNode& entry(std::string_view name);
+  /// Removes a map's entry, and returns it; without a value if it is missing.
+  YamlNode take(std::string_view name);
+  /// Gives a map the entries of `base` that it lacks, at every depth.
+  void inherit(const YamlNode& base);
 };
 
 /// Aliases and `<<` merges are expanded. Raises InputError on bad syntax or a key given twice. The items of the

@@ -73,7 +73,7 @@ double train(const std::string& network, const std::string& folder) {
   const auto cores = static_cast<std::uint32_t>(std::min<std::size_t>(2, native::this_machine().cores.size()));
   const Scenario scenario(
       Platform{.groups = {{.name = "cpu", .count = cores, .peak_flops_per_s = {{Precision::fp32, 5e10}}}}},
-      load_workload(fmt::format("{}:{},precision=fp32,samples={}", network, recipe.options, kSamplesPerRun)));
+      load_workload(fmt::format("{}:{},precision=fp32,warmup=0,samples={}", network, recipe.options, kSamplesPerRun)));
   native::Runner runner(scenario);
   runner.computation().fill(1);
   for (const double rate : {recipe.learning_rate, recipe.learning_rate / 4}) {

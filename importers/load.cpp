@@ -23,10 +23,11 @@ void require_path(const std::string& name, std::string_view what, const std::vec
 }
 
 // Going through the file form gives the same figures as importing first, and lets overrides apply.
-Platform reread(const Platform& original, const std::string& origin, const std::vector<std::string>& overrides) {
+Platform reread(const Platform& original, const std::string& origin, const std::vector<std::string>& overrides,
+                const std::string& runtime) {
   std::ostringstream text;
   write_platform(text, original);
-  Platform platform = parse_platform(text.str(), origin, overrides);
+  Platform platform = parse_platform(text.str(), origin, overrides, runtime);
   platform.warnings.insert(platform.warnings.end(), original.warnings.begin(), original.warnings.end());
   return platform;
 }
@@ -39,17 +40,19 @@ bool names_recorded_machine(const std::string& platform, const std::string& work
 
 }  // namespace
 
-Platform load_platform(const std::string& source, const std::vector<std::string>& overrides) {
+Platform load_platform(const std::string& source, const std::vector<std::string>& overrides,
+                       const std::string& runtime) {
   const Spec spec = parse_spec(source);
   const Preset* preset = find_named(presets(), spec.name);
   if (preset == nullptr) {
     require_path(spec.name, "platform", names_of(presets()));
     if (const ImporterInfo* importer = is_folder(spec.name) ? &require_importer(spec.name) : find_importer(spec.name))
-      return reread(*import_with(*importer, spec, ImportKind::platform).platform, source + " as imported", overrides);
+      return reread(*import_with(*importer, spec, ImportKind::platform).platform, source + " as imported", overrides,
+                    runtime);
   }
   if (!spec.options.empty()) reject("{}: this platform takes no options; change it with --set PATH=VALUE", source);
-  if (preset != nullptr) return parse_platform(std::string(preset->text), "preset " + spec.name, overrides);
-  return parse_platform(read_file(spec.name), spec.name, overrides);
+  if (preset != nullptr) return parse_platform(std::string(preset->text), "preset " + spec.name, overrides, runtime);
+  return parse_platform(read_file(spec.name), spec.name, overrides, runtime);
 }
 
 TaskGraph load_workload(const std::string& source) {
@@ -73,20 +76,20 @@ void save_workload(const TaskGraph& graph, const std::string& path) {
 }
 
 std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,
-                                             const std::vector<std::string>& overrides) {
+                                             const std::vector<std::string>& overrides, const std::string& runtime) {
   if (names_recorded_machine(platform, workload)) return std::nullopt;
-  return load_platform(platform, overrides);
+  return load_platform(platform, overrides, runtime);
 }
 
 Platform recorded_platform(const TaskGraph& graph, const std::string& workload,
-                           const std::vector<std::string>& overrides) {
+                           const std::vector<std::string>& overrides, const std::string& runtime) {
   if (!graph.recording())
     reject("{} records no machine, so it needs a --platform; see: dagcast list platforms", workload);
   Platform platform{.name = std::string(kRecordedMachine)};
   platform.runtime.pipeline_depth = 1;
   for (const auto& [name, count] : graph.recording()->workers)
     platform.groups.push_back({name, name.ends_with("gpu") ? DeviceKind::gpu : DeviceKind::cpu, count});
-  return reread(platform, "the machine recorded in " + workload, overrides);
+  return reread(platform, "the machine recorded in " + workload, overrides, runtime);
 }
 
 }  // namespace dagcast

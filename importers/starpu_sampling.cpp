@@ -9,6 +9,7 @@
 #include "importers/starpu/kernel_models.hpp"
 #include "importers/starpu/topology.hpp"
 #include "platforms/machine.hpp"
+#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -102,7 +103,7 @@ void estimate_peaks(DeviceGroup& group, Imported& report) {
 Imported read(const std::string& path, const Options& options) {
   const fs::path folder = sampling_folder(path);
   const std::string host = choose_host(folder, options);
-  Platform platform{.name = host, .runtime = starpu_runtime_settings()};
+  Platform platform{.name = host, .runtime = built_in_runtime("starpu")};
   platform.sources = {{"links and kernels", "StarPU calibration of host " + host},
                       {"runtime", "the costs and habits of StarPU 1.4 in SimGrid mode"}};
   Imported report;

@@ -97,6 +97,7 @@ std::optional<LayerOperands> layer_operands(std::string_view family, std::string
   } else if (family != "relu" && family != "gelu" && family != "dropout" && family != "concat") {
     return std::nullopt;
   }
+  layer.in.may_be_output = phase == "forward" && (family == "relu" || family == "bias");
   layer.keeps_output = family == "maxpool" || family == "attention" || family == "relu";
   layer.keeps_input = layer.has_one_backward_kernel || family == "gelu" || (layer.keeps_output && family != "relu");
   return layer;
@@ -111,7 +112,11 @@ Operands solve(const Shape& d) { return {reads(input, d[1] * d[1], kDiagonal), w
 Operands factorisation(const Shape& d) { return {writes(output, d[0] * d[0], kDiagonal)}; }
 
 // A tensor that is added to itself is named once.
-Operands sum(const Shape& d) { return {reads(input, d[0]), optional(reads(kSecondInput, d[0])), writes(output, d[0])}; }
+Operands sum(const Shape& d) {
+  Operands operands{reads(input, d[0]), optional(reads(kSecondInput, d[0])), writes(output, d[0])};
+  operands.front().may_be_output = true;
+  return operands;
+}
 Operands merge(const Shape& d) { return {reads(input, d[0]), writes(output, d[0])}; }
 
 Operands loss(const Shape& d) {

@@ -31,6 +31,7 @@ struct OperandSpec {
   /// For an operand that a task may take one slice of: the channels of that slice.
   std::uint64_t channels = 0;
   bool is_optional = false;
+  bool may_be_output = false;  // the kernel can overwrite this input
 };
 
 /// The operands of a built-in kernel; none if it has no real implementation. A bias, which the shape does not tell of,

@@ -12,18 +12,17 @@ namespace {
 // Weighs bytes against operations for a group that gives no peak or no bandwidth.
 constexpr double kNominalFlopsPerByte = 10;
 
-std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision precision) {
-  const auto& peaks = group.peak_flops_per_s;
-  if (peaks.contains(precision)) return peaks.at(precision);
-  if (!peaks.contains(Precision::fp32)) return std::nullopt;
-  return peaks.at(Precision::fp32) / (precision == Precision::fp64 ? 2 : 1);
+double compute_efficiency(const DeviceGroup& group, Precision precision) {
+  const bool uses_tensor_cores =
+      precision != Precision::fp32 && precision != Precision::fp64 && group.peak_flops_per_s.contains(precision);
+  return uses_tensor_cores ? group.tensor_efficiency.value_or(group.compute_efficiency) : group.compute_efficiency;
 }
 
 std::optional<double> roofline_s(const DeviceGroup& group, Work work, Precision precision) {
   const std::optional<double> peak = peak_flops_per_s(group, precision);
   const std::optional<double> bandwidth = worker_bytes_per_s(group);
   if (work.flops > 0 ? !peak : !bandwidth && !peak) return std::nullopt;
-  return std::max(peak ? work.flops / (*peak * group.compute_efficiency) : 0,
+  return std::max(peak ? work.flops / (*peak * compute_efficiency(group, precision)) : 0,
                   bandwidth ? work.bytes / (*bandwidth * group.bandwidth_efficiency) : 0);
 }
 
@@ -200,6 +199,13 @@ std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& oper
 }
 
 }  // namespace
+
+std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision precision) {
+  const auto& peaks = group.peak_flops_per_s;
+  if (peaks.contains(precision)) return peaks.at(precision);
+  if (!peaks.contains(Precision::fp32)) return std::nullopt;
+  return peaks.at(Precision::fp32) / (precision == Precision::fp64 ? 2 : 1);
+}
 
 bool is_same_layer(const Shape& one, const Shape& other) {
   return one.size() > 1 && one.size() == other.size() && std::equal(one.begin() + 1, one.end(), other.begin() + 1);

@@ -36,6 +36,9 @@ std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation
 /// The same for each implementation, the quickest first; `cost_on` gives that one.
 std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation);
 
+/// Of one worker. A precision without a peak of its own has that of fp32, or half of it for fp64.
+std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision precision);
+
 /// The bandwidth that the roofline counts on for one worker, before its efficiency.
 std::optional<double> worker_bytes_per_s(const DeviceGroup& group);
 

@@ -49,6 +49,7 @@ void read_speeds(const Field& entry, DeviceGroup& group) {
       group.bandwidth_by_cores_bytes_per_s.push_back(item.parse(parse_bytes_per_second));
   }
   entry.read("compute_efficiency", group.compute_efficiency, parse_efficiency);
+  entry.read("tensor_efficiency", group.tensor_efficiency, parse_efficiency);
   entry.read("bandwidth_efficiency", group.bandwidth_efficiency, parse_efficiency);
   entry.read("kernel_latency", group.kernel_latency_s, parse_seconds);
   entry.read("speedup", group.speedup, parse_speedup);
@@ -73,6 +74,7 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
     entry.fail(unknown_name("device group", entry.key(), names_of(platform.groups)) + " (a new one needs a 'kind')");
   }
   entry.allow_keys({"kind",
+                    "model",
                     "count",
                     "sockets",
                     "cores",
@@ -88,6 +90,7 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
                     "worker_bandwidth",
                     "bandwidth_by_cores",
                     "compute_efficiency",
+                    "tensor_efficiency",
                     "bandwidth_efficiency",
                     "kernel_latency",
                     "speedup",

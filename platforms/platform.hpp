@@ -102,6 +102,7 @@ struct DeviceGroup {
   std::optional<double> socket_link_bytes_per_s;  // out of each socket's memory, to the others
   std::optional<std::vector<std::string>> only_kernels;
   double compute_efficiency = kDefaultComputeEfficiency;
+  std::optional<double> tensor_efficiency;  // in its place, for a peak of tf32, fp16 or bf16
   double bandwidth_efficiency = kDefaultBandwidthEfficiency;
   double kernel_latency_s = 0;
   double speedup = 1;

@@ -1,11 +1,13 @@
 #include "core/document.hpp"
 #include "core/units.hpp"
+#include "platforms/gpu_model.hpp"
 #include "platforms/group_reader.hpp"
 #include "platforms/kernel_table_reader.hpp"
 #include "platforms/link_reader.hpp"
 #include "platforms/machine.hpp"
 #include "platforms/override_checks.hpp"
 #include "platforms/platform_file.hpp"
+#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -63,20 +65,35 @@ Platform read_platform(const Field& root, const Field& stored) {
   return platform;
 }
 
+// What a GPU model or a runtime's name stands for is written out at once, so that later overrides can change it.
+void change_platform(YamlNode& root, const std::string& assignment, std::string& runtime_name) {
+  apply_override(root, assignment);
+  expand_gpu_models(root);
+  const std::string_view path = trim(std::string_view(assignment).substr(0, assignment.find('=')));
+  if (path == "runtime.base") reject("--set {}: choose the runtime with --runtime", assignment);
+  if (path == "runtime") runtime_name = expand_runtime(root.entry("runtime"));
+}
+
 }  // namespace
 
-Platform parse_platform(const std::string& text, const std::string& origin, const std::vector<std::string>& overrides) {
-  const YamlNode stored = parse_document(text, origin, {DocumentKind::platform}).root;
+Platform parse_platform(const std::string& text, const std::string& origin, const std::vector<std::string>& overrides,
+                        const std::string& runtime) {
+  YamlNode stored = parse_document(text, origin, {DocumentKind::platform}).root;
+  expand_gpu_models(stored);
+  if (!runtime.empty()) stored.entry("runtime") = load_runtime(runtime);
+  std::string runtime_name = runtime.empty() ? expand_runtime(stored.entry("runtime")) : runtime;
   YamlNode root = stored;
-  for (const std::string& assignment : overrides) apply_override(root, assignment);
+  for (const std::string& assignment : overrides) change_platform(root, assignment, runtime_name);
   Platform platform = read_platform(Field(root), Field(stored));
+  platform.runtime.name = runtime_name;
   if (platform.name.empty()) platform.name = origin;
   for (OtherNodes& others : platform.cluster.others) {
     const auto place = [&] { return Field(root).require("cluster").require("other_nodes").place(); };
     others.platform = with_place(place, [&] {
       YamlNode changed = root;
       apply_override(changed, "cluster.other_nodes=null");
-      for (const auto& [path, value] : others.changes) apply_override(changed, fmt::format("{}={}", path, value));
+      for (const auto& [path, value] : others.changes)
+        change_platform(changed, fmt::format("{}={}", path, value), runtime_name);
       return std::make_shared<const Platform>(read_platform(Field(changed), Field(stored)));
     });
     platform.warnings.insert(platform.warnings.end(), others.platform->warnings.begin(),

@@ -60,6 +60,7 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   if (group.compute_efficiency != defaults.compute_efficiency) {
     line("compute_efficiency", percentage_text(group.compute_efficiency));
   }
+  if (group.tensor_efficiency) line("tensor_efficiency", percentage_text(*group.tensor_efficiency));
   if (group.bandwidth_efficiency != defaults.bandwidth_efficiency) {
     line("bandwidth_efficiency", percentage_text(group.bandwidth_efficiency));
   }

@@ -5,12 +5,14 @@
 
 namespace dagcast {
 
-/// A platform file that is built into the program.
+/// A file that is built into the program.
 struct Preset {
   std::string_view name;
   std::string_view text;
 };
 
 const std::vector<Preset>& presets();
+const std::vector<Preset>& built_in_runtimes();
+const std::vector<Preset>& gpu_models();
 
 }  // namespace dagcast

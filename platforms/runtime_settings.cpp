@@ -4,10 +4,13 @@
 #include <array>
 #include <ostream>
 
+#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/yaml.hpp"
 #include "platforms/figure_text.hpp"
+#include "platforms/presets.hpp"
+#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -49,9 +52,7 @@ constexpr std::array kHabits{
     Habit{"prefetch_evicts", &RuntimeSettings::prefetch_evicts},
     Habit{"prefetch_refreshes_recency", &RuntimeSettings::prefetch_refreshes_recency},
     Habit{"prefetches_share_requests", &RuntimeSettings::prefetches_share_requests},
-    Habit{"requests_count_as_loading", &RuntimeSettings::requests_count_as_loading},
     Habit{"eviction_waits_for_kernel", &RuntimeSettings::eviction_waits_for_kernel},
-    Habit{"schedulers_hear_of_evictions", &RuntimeSettings::schedulers_hear_of_evictions},
     Habit{"updated_data_start_on_device", &RuntimeSettings::updated_data_start_on_device},
     Habit{"prefetch_takes_ownership", &RuntimeSettings::prefetch_takes_ownership},
     Habit{"prefetched_outputs_stay_held", &RuntimeSettings::prefetched_outputs_stay_held},
@@ -62,38 +63,59 @@ constexpr std::array kHabits{
     Habit{"starpu_may_override", &RuntimeSettings::starpu_may_override},
 };
 
+/// Stored platforms of format 1 may choose a scheduler's variant by a key of the runtime.
+struct StoredOption {
+  std::string_view key;
+  const char* scheduler;
+  const char* option;
+};
+constexpr std::array kStoredOptions{StoredOption{"queue_length", "darts", "prefetch"},
+                                    StoredOption{"queue_length", "hfp", "prefetch"},
+                                    StoredOption{"schedulers_hear_of_evictions", "darts", "hears_evictions"},
+                                    StoredOption{"requests_count_as_loading", "dmdar", "counts_requests"},
+                                    StoredOption{"requests_count_as_loading", "dmdas", "counts_requests"}};
+
+void read_scheduler_options(const Field& block, RuntimeSettings& settings) {
+  if (const auto schedulers = block.find("scheduler_options")) {
+    for (const Field& scheduler : schedulers->entries()) {
+      for (const Field& option : scheduler.entries())
+        settings.scheduler_options[scheduler.key()][option.key()] = option.text();
+    }
+  }
+  for (const StoredOption& stored : kStoredOptions) {
+    const std::optional<Field> field = block.find(stored.key);
+    if (!field) continue;
+    settings.scheduler_options[stored.scheduler][stored.option] =
+        stored.key == "queue_length" ? fmt::to_string(field->integer(1, kMaxQueueLength))
+                                     : fmt::to_string(field->parse(parse_boolean));
+  }
+}
+
+std::string options_text(const RuntimeSettings& settings) {
+  std::vector<std::string> schedulers;
+  for (const auto& [scheduler, options] : settings.scheduler_options) {
+    std::vector<std::string> items;
+    for (const auto& [option, value] : options) items.push_back(yaml_string(option) + ": " + yaml_string(value));
+    schedulers.push_back(yaml_string(scheduler) + ": {" + join(items) + "}");
+  }
+  return "{" + join(schedulers) + "}";
+}
+
 }  // namespace
 
 void RuntimeSettings::clear_overheads() {
   for (const Time& time : kTimes) this->*time.member = 0;
 }
 
-RuntimeSettings starpu_runtime_settings() {
-  return {.submit_overhead_s = 1e-6,
-          .release_overhead_s = 1e-6,
-          .poll_overhead_s = 1e-6,
-          .access_overhead_s = 1e-6,
-          .launch_overhead_s = 10e-6,
-          .transfer_overhead_s = 10e-6,
-          .allocation_overhead_s = 175e-6,
-          .free_overhead_s = 750e-6,
-          .host_pinning_s_per_mib = 650e-6,
-          .pooled_buffer_bytes = Bytes{4} << 20,
-          .prefetch_takes_ownership = true,
-          .prefetched_outputs_stay_held = true,
-          .write_back_blocks_worker = true,
-          .free_waits_for_transfers = true,
-          .peer_copies_block_uploads = true,
-          .estimates_assume_contention = true,
-          .eviction = "starpu"};
-}
-
 RuntimeSettings read_runtime_settings(const Field& block) {
-  std::vector<std::string_view> keys{"pooled_buffer_size", "pipeline_depth", "queue_length", "unfold_below",
-                                     "eviction"};
+  std::vector<std::string_view> keys{
+      "base", "pooled_buffer_size", "pipeline_depth", "scheduler_options", "unfold_below", "eviction"};
   for (const Time& time : kTimes) keys.push_back(time.key);
   for (const Times& times : kTimesByScheduler) keys.push_back(times.key);
   for (const Habit& habit : kHabits) keys.push_back(habit.key);
+  for (const StoredOption& stored : kStoredOptions) {
+    if (keys.back() != stored.key) keys.push_back(stored.key);
+  }
   block.allow_keys(keys);
 
   RuntimeSettings settings;
@@ -109,8 +131,7 @@ RuntimeSettings read_runtime_settings(const Field& block) {
   if (const auto depth = block.find("pipeline_depth")) {
     settings.pipeline_depth = static_cast<int>(depth->integer(1, kMaxPipelineDepth));
   }
-  if (const auto length = block.find("queue_length"))
-    settings.queue_length = static_cast<int>(length->integer(1, kMaxQueueLength));
+  read_scheduler_options(block, settings);
   if (const auto tasks = block.find("unfold_below")) settings.unfold_below = tasks->integer(0, INT32_MAX);
   if (const auto eviction = block.find("eviction")) settings.eviction = eviction->text();
   return settings;
@@ -128,7 +149,7 @@ std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSet
   }
   values.emplace_back("pooled_buffer_size", fmt::format("{}B", settings.pooled_buffer_bytes));
   values.emplace_back("pipeline_depth", std::to_string(settings.pipeline_depth));
-  values.emplace_back("queue_length", std::to_string(settings.queue_length));
+  values.emplace_back("scheduler_options", options_text(settings));
   if (settings.unfold_below) values.emplace_back("unfold_below", std::to_string(*settings.unfold_below));
   for (const Habit& habit : kHabits) values.emplace_back(habit.key, settings.*habit.member ? "true" : "false");
   values.emplace_back("eviction", yaml_string(settings.eviction));
@@ -136,6 +157,11 @@ std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSet
 }
 
 void write_runtime_settings(std::ostream& out, const RuntimeSettings& settings) {
+  if (find_named(built_in_runtimes(), settings.name) != nullptr &&
+      spell_settings(settings) == spell_settings(built_in_runtime(settings.name))) {
+    out << "runtime: " << settings.name << '\n';
+    return;
+  }
   const auto defaults = spell_settings({});
   out << "runtime:\n";
   for (const auto& setting : spell_settings(settings)) {

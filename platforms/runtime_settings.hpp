@@ -36,16 +36,13 @@ struct RuntimeSettings {
   TimeByScheduler contention_overheads_s;
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
-  int queue_length = 2;
   std::optional<std::uint32_t> unfold_below;
   bool submission_takes_worker = false;
   bool application_pauses = false;
   bool prefetch_evicts = true;
   bool prefetch_refreshes_recency = true;
   bool prefetches_share_requests = false;
-  bool requests_count_as_loading = false;
   bool eviction_waits_for_kernel = false;
-  bool schedulers_hear_of_evictions = true;
   bool updated_data_start_on_device = false;
   bool prefetch_takes_ownership = false;
   bool prefetched_outputs_stay_held = false;
@@ -55,6 +52,9 @@ struct RuntimeSettings {
   bool estimates_assume_contention = false;
   bool starpu_may_override = false;
   std::string eviction = "lru";
+  /// By scheduler: the options that it has on this runtime, unless a run gives others.
+  std::map<std::string, std::map<std::string, std::string>> scheduler_options;
+  std::string name = "ideal";
 
   /// The keys that the file gives, as opposed to those left at their defaults.
   std::set<std::string, std::less<>> given_keys;
@@ -62,14 +62,11 @@ struct RuntimeSettings {
   void clear_overheads();
 };
 
-/// What StarPU 1.4 does, with the costs that its SimGrid mode charges.
-RuntimeSettings starpu_runtime_settings();
-
 /// Every setting's key, and its value as a file would write it.
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings);
 
 RuntimeSettings read_runtime_settings(const Field& block);
-/// Writes the `runtime:` block, without the settings that are at their defaults.
+/// Writes `runtime:` with a built-in runtime's name, or with the settings that are not at their defaults.
 void write_runtime_settings(std::ostream& out, const RuntimeSettings& settings);
 
 }  // namespace dagcast

@@ -3,9 +3,9 @@ dagcast_layer(schedulers TYPE OBJECT USES dagcast_platforms PRIVATE ${METIS_LIBR
 # A plug-in compiles these headers in, so any change to one of them is a new version of the binary interface.
 set(DAGCAST_POLICY_HEADERS
     core/access.hpp core/annotations.hpp core/error.hpp core/ids.hpp core/kernel.hpp core/options.hpp core/random.hpp
-    core/task_graph.hpp platforms/cluster.hpp platforms/machine.hpp platforms/platform.hpp platforms/power_settings.hpp
-    platforms/runtime_settings.hpp schedulers/candidate_eviction.hpp schedulers/eviction_policy.hpp
-    schedulers/plugin.hpp schedulers/runtime.hpp schedulers/scheduler.hpp)
+    core/task_graph.hpp core/training_notes.hpp platforms/cluster.hpp platforms/machine.hpp platforms/platform.hpp
+    platforms/power_settings.hpp platforms/runtime_settings.hpp schedulers/candidate_eviction.hpp
+    schedulers/eviction_policy.hpp schedulers/plugin.hpp schedulers/runtime.hpp schedulers/scheduler.hpp)
 set(DAGCAST_POLICY_HEADERS ${DAGCAST_POLICY_HEADERS} PARENT_SCOPE)
 list(TRANSFORM DAGCAST_POLICY_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE SOURCES)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SOURCES})

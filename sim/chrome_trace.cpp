@@ -8,7 +8,7 @@ namespace dagcast {
 namespace {
 
 // The format groups tracks by process.
-enum Section : int { kWorkers = 1, kLinks, kMemories };
+enum Section : int { kWorkers = 1, kLinks, kMemories, kOverheads };
 
 class ChromeTraceWriter {
  public:
@@ -23,6 +23,7 @@ class ChromeTraceWriter {
     write_executions();
     write_transfers();
     write_memories();
+    write_overheads();
     out_ << "\n]}\n";
   }
 
@@ -81,6 +82,19 @@ class ChromeTraceWriter {
       }
       emit_slice(trace_.data_name(graph_, transfer.data), "transfer", kLinks, track->second, transfer.start_s,
                  transfer.end_s, {{"bytes", transfer.bytes}});
+    }
+  }
+
+  void write_overheads() {
+    if (trace_.overheads.empty()) return;
+    name_track("process_name", kOverheads, 0, "overheads");
+    // Past the ids of the workers' tracks, and those of the transfers.
+    const auto first_track = static_cast<std::uint32_t>(machine_.workers().size() + trace_.transfers.size() + 1);
+    for (WorkerId worker = 0; worker < machine_.workers().size(); ++worker)
+      name_track("thread_name", kOverheads, first_track + worker, machine_.workers()[worker].name);
+    for (const Trace::Overhead& overhead : trace_.overheads) {
+      emit_slice(std::string(kOverheadCauseNames.at(static_cast<std::size_t>(overhead.cause))), "overhead", kOverheads,
+                 first_track + overhead.worker, overhead.start_s, overhead.end_s, Json::object());
     }
   }
 

@@ -7,6 +7,7 @@
 #include "core/registry.hpp"
 #include "sim/lower_bound.hpp"
 #include "sim/run_profile.hpp"
+#include "sim/training_result.hpp"
 
 #define DAGCAST_ENGINES(ENTRY) ENTRY(simgrid_engine) ENTRY(starpu_engine) ENTRY(native_engine)
 
@@ -15,7 +16,7 @@ namespace dagcast {
 DAGCAST_DEFINE_REGISTRY(EngineInfo, engines, DAGCAST_ENGINES)
 
 void refuse_to_overwrite_input(const RunRequest& request, std::string_view flag, const std::string& path) {
-  for (const std::string& input : {request.platform, request.workload}) {
+  for (const std::string& input : {request.platform, request.workload, request.runtime}) {
     const std::string name = parse_spec(input).name;
     if (path_exists(name) && is_same_file(name, path)) reject("{} {}: that is one of the run's own inputs", flag, path);
   }
@@ -63,6 +64,7 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   }
   RunResult result = ledger.result();
   result.platform = request.platform;
+  result.runtime = scenario.machine.runtime().name;
   result.workload = request.workload;
   result.scheduler = request.scheduler;
   result.overrides = request.overrides;
@@ -79,6 +81,7 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   if (request.profile_size > 0)
     result.profile = profile_run(scenario, trace, result, ledger.critical_path(), request.profile_size);
   result.warnings = scenario.warnings;
+  summarise_training(scenario, ledger.tensors_at_peak(), result);
   return result;
 }
 

@@ -35,6 +35,7 @@ using Json = nlohmann::ordered_json;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void to_json(Json& json, const CostShare& share);
 void to_json(Json& json, const CriticalPath& path);
+void to_json(Json& json, const TrainingResult& training);
 void to_json(Json& json, const WorkerResult& worker);
 void to_json(Json& json, const RunResult& result);
 void from_json(const Json& json, RunResult& result);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "sim/request_latency.hpp"
 #include "sim/shared_power.hpp"
@@ -13,6 +14,7 @@ Ledger::Ledger(const Scenario& scenario, Trace* trace)
     : scenario_(scenario),
       trace_(trace),
       workers_(scenario.machine.workers().size()),
+      uses_(scenario.machine.nodes().size()),
       spans_(scenario.graph.task_count()) {
   for (const MemoryNode& node : scenario.machine.nodes()) {
     totals_.memories.push_back(
@@ -25,8 +27,39 @@ Ledger::Ledger(const Scenario& scenario, Trace* trace)
   }
 }
 
+void Ledger::start_clock(double date_s) {
+  origin_s_ = date_s;
+  std::ranges::fill(workers_, WorkerTotals{});
+  std::ranges::fill(spans_, TaskSpan{});
+  time_by_class_s_ = {};
+  sending_s_ = 0;
+  totals_ = {.memories = std::move(totals_.memories)};
+  for (NodeId node = 0; node < uses_.size(); ++node) {
+    MemoryResult& memory = totals_.memories[node];
+    memory = {memory.name, memory.capacity_bytes, uses_[node].used_bytes};
+    uses_[node].at_peak = uses_[node].now;
+  }
+  if (trace_ != nullptr) trace_->keep_only_buffers();
+}
+
+void Ledger::add_overhead(const Trace::Overhead& overhead) {
+  workers_[overhead.worker].overheads.*kOverheadFigures.at(static_cast<std::size_t>(overhead.cause)) +=
+      overhead.end_s - overhead.start_s;
+  advance(overhead.worker, WorkerActivity::overhead, overhead.end_s);
+  if (trace_ == nullptr) return;
+  std::vector<Trace::Overhead>& earlier = trace_->overheads;
+  if (!earlier.empty() && earlier.back().worker == overhead.worker && earlier.back().cause == overhead.cause &&
+      earlier.back().end_s == overhead.start_s) {
+    earlier.back().end_s = overhead.end_s;
+  } else {
+    earlier.push_back(overhead);
+  }
+}
+
 void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
                               std::span<const Access> accesses, Implementation implementation) {
+  start_s -= origin_s_;
+  end_s -= origin_s_;
   const Cost& cost = scenario_.costs.cost(operation, scenario_.machine.workers()[worker].group, implementation);
   WorkerTotals& totals = workers_[worker];
   ++totals.tasks;
@@ -44,6 +77,7 @@ void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worke
 }
 
 void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
+  date_s -= origin_s_;
   fates_[task] = fate;
   spans_[task] = {date_s, date_s};
   totals_.makespan_s = std::max(totals_.makespan_s, date_s);
@@ -59,28 +93,50 @@ void Ledger::prolong_execution(WorkerId worker, double delay_s) {
 
 void Ledger::add_executing_time(WorkerId worker, double duration_s, double end_s) {
   WorkerTotals& totals = workers_[worker];
-  account(worker, WorkerActivity::executing, end_s);
+  advance(worker, WorkerActivity::executing, end_s);
   totals.busy_energy_j += totals.latest_cost->power_w.value_or(0) * duration_s;
   time_by_class_s_[static_cast<int>(totals.latest_cost->source)] += duration_s;
   totals_.makespan_s = std::max(totals_.makespan_s, end_s);
 }
 
-void Ledger::record_transfer(const Trace::Transfer& transfer) {
+bool Ledger::record_transfer(Trace::Transfer transfer) {
+  if (transfer.start_s < origin_s_) return false;
+  transfer.start_s -= origin_s_;
+  transfer.end_s -= origin_s_;
   ++totals_.transfers;
   totals_.transferred_bytes += transfer.bytes;
   ++totals_.memories[transfer.target].loads;
   if (scenario_.machine.nodes()[transfer.target].kind == MemoryKind::device) ++totals_.loads;
   if (trace_ != nullptr) trace_->transfers.push_back(transfer);
+  return true;
 }
 
-void Ledger::record_buffer(const Trace::BufferEvent& event, Bytes used_bytes) {
+void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes) {
+  event.time_s -= origin_s_;
   MemoryResult& memory = totals_.memories[event.node];
-  memory.peak_bytes = std::max(memory.peak_bytes, used_bytes);
+  MemoryUse& use = uses_[event.node];
+  use.now.at(static_cast<std::size_t>(kind)) += used_bytes - std::exchange(use.used_bytes, used_bytes);
+  if (used_bytes > memory.peak_bytes) std::tie(memory.peak_bytes, use.at_peak) = std::pair(used_bytes, use.now);
   if (event.kind == Trace::BufferEvent::Kind::evicted) {
     ++memory.evictions;
     ++totals_.evictions;
   }
   if (trace_ != nullptr) trace_->buffer_events.push_back(event);
+}
+
+TensorMemory Ledger::tensors_at_peak() const {
+  const auto fullness = [&](NodeId node) {
+    const MemoryKind kind = scenario_.machine.nodes()[node].kind;
+    const Bytes peak_bytes = totals_.memories[node].peak_bytes;
+    return std::tuple(kind == MemoryKind::device && peak_bytes > 0, kind != MemoryKind::disk, peak_bytes);
+  };
+  NodeId fullest = 0;
+  for (NodeId node = 1; node < uses_.size(); ++node) {
+    if (fullness(node) > fullness(fullest)) fullest = node;
+  }
+  const auto bytes = [&](TensorKind kind) { return uses_[fullest].at_peak.at(static_cast<std::size_t>(kind)); };
+  return {bytes(TensorKind::weights),     bytes(TensorKind::gradients), bytes(TensorKind::optimizer_state),
+          bytes(TensorKind::activations), bytes(TensorKind::samples),   bytes(TensorKind::other)};
 }
 
 WorkerResult Ledger::worker_result(WorkerId worker) const {
@@ -97,7 +153,15 @@ WorkerResult Ledger::worker_result(WorkerId worker) const {
                                             time_s(WorkerActivity::waiting_for_memory) +
                                             time_s(WorkerActivity::waiting_for_data),
                       .starved_s = time_s(WorkerActivity::starved) + std::max(0.0, left_s),
-                      .overhead_s = std::max(0.0, time_s(WorkerActivity::overhead) + std::min(0.0, left_s))};
+                      .overhead_s = std::max(0.0, time_s(WorkerActivity::overhead) + std::min(0.0, left_s)),
+                      .kind = std::string(kDeviceKindNames.at(static_cast<std::size_t>(group.kind)))};
+  if (splits_overheads_) {
+    // What outlasts the final task is mostly the release of that task, which is the last cause.
+    result.overheads = totals.overheads;
+    double room_s = result.overhead_s;
+    for (const auto cause : kOverheadFigures)
+      room_s -= * result.overheads.*cause = std::min(room_s, totals.overheads.*cause);
+  }
   if (time_s(WorkerActivity::waiting_for_data) == 0) {
     result.waiting_for_transfers_s = time_s(WorkerActivity::waiting_for_transfers);
     result.waiting_for_memory_s = time_s(WorkerActivity::waiting_for_memory);
@@ -129,7 +193,14 @@ void Ledger::count_tasks(RunResult& result) const {
     ++result.tasks;
     result.flops += graph.operations()[operation].work.value_or(Work{}).flops;
   };
-  for (TaskId task = 0; task < graph.task_count(); ++task) {
+  std::uint64_t messages = 0;
+  std::uint64_t ranked_tasks = 0;
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
+    messages += fates_[task] == Fate::communicated ? 1 : 0;
+    ranked_tasks += fates_[task] == Fate::ran && graph.annotations().bindings[task].kind == Binding::Kind::rank &&
+                            scenario_.machine.group_of(spans_[task].worker).kind != DeviceKind::cpu
+                        ? 1
+                        : 0;
     if (fates_[task] == Fate::skipped) {
       ++result.skipped_tasks;
     } else if (fates_[task] == Fate::unfolded) {
@@ -141,7 +212,10 @@ void Ledger::count_tasks(RunResult& result) const {
       count(graph.task(task).operation);
     }
   }
-  result.merge_tasks = spans_.size() - result.tasks - result.skipped_tasks - result.unfolded_tasks;
+  std::uint64_t executions = 0;
+  for (const WorkerTotals& worker : workers_) executions += worker.tasks;
+  result.merge_tasks = executions + messages - result.tasks;
+  result.scheduled_tasks = result.tasks - messages - ranked_tasks;
 }
 
 RunResult Ledger::result() const {

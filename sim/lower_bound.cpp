@@ -55,7 +55,7 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
     return fastest_s;
   };
   std::vector<double> fastest_s(graph.task_count());
-  for (TaskId task = 0; task < graph.task_count(); ++task) {
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
     if (fates[task] == Fate::ran)
       fastest_s[task] = add_work(graph.task(task).operation, costs.eligible_groups(task), task);
     if (fates[task] != Fate::unfolded) continue;

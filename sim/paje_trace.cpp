@@ -21,10 +21,11 @@ enum class Line : std::uint8_t {
   destroy,
   task_start,
   task_end,
-  memory_use,
+  set_variable,
   eviction,
   transfer_start,
-  transfer_end
+  transfer_end,
+  overhead
 };
 
 // In the order of Line.
@@ -41,7 +42,8 @@ constexpr std::array kDeclarations{
     "PajeSetVariable,Time date,Type string,Container string,Value double",
     "PajeNewEvent,Time date,Type string,Container string,Value string",
     "PajeStartLink,Time date,Type string,Container string,StartContainer string,Value string,Key string,Bytes string",
-    "PajeEndLink,Time date,Type string,Container string,EndContainer string,Value string,Key string"};
+    "PajeEndLink,Time date,Type string,Container string,EndContainer string,Value string,Key string",
+    "PajeAddVariable,Time date,Type string,Container string,Value double"};
 
 // The format has no escapes: a string ends at the next quote, or with its line.
 std::string paje_string(const std::string& text) {
@@ -61,7 +63,10 @@ class PajeTraceWriter {
       emit(Line::create, "0 w{} W p {}", worker, paje_string(machine_.workers()[worker].name));
     for (NodeId node = 0; node < machine_.nodes().size(); ++node) {
       emit(Line::create, "0 m{} M p {}", node, paje_string(machine_.nodes()[node].name + " memory"));
-      emit(Line::memory_use, "0 U m{} 0", node);
+      emit(Line::set_variable, "0 U m{} 0", node);
+    }
+    for (WorkerId worker = 0; !trace_.overheads.empty() && worker < machine_.workers().size(); ++worker) {
+      for (const std::string_view cause : kOverheadCauseNames) emit(Line::set_variable, "0 {} w{} 0", cause, worker);
     }
     const std::vector<Moment> moments = sorted_moments();
     for (const Moment& moment : moments) write_moment(moment);
@@ -92,6 +97,8 @@ class PajeTraceWriter {
     emit(Line::container_type, "M P Memory");
     emit(Line::state_type, "K W Kernel");
     emit(Line::variable_type, R"(U M "Used bytes" "0.2 0.4 0.8")");
+    for (const std::string_view cause : kOverheadCauseNames)
+      emit(Line::variable_type, R"({0} W "Seconds of {0} overhead" "0.8 0.4 0.2")", cause);
     emit(Line::event_type, "E M Eviction");
     emit(Line::link_type, "T P M M Transfer");
     emit(Line::create, "0 p P 0 platform");
@@ -113,7 +120,9 @@ class PajeTraceWriter {
       moments.push_back({std::max(transfer.start_s, transfer.end_s), Line::transfer_end, index});
     }
     for (std::uint32_t index = 0; index < trace_.buffer_events.size(); ++index)
-      moments.push_back({std::max(0.0, trace_.buffer_events[index].time_s), Line::memory_use, index});
+      moments.push_back({std::max(0.0, trace_.buffer_events[index].time_s), Line::set_variable, index});
+    for (std::uint32_t index = 0; index < trace_.overheads.size(); ++index)
+      moments.push_back({trace_.overheads[index].end_s, Line::overhead, index});
     std::ranges::stable_sort(moments, {}, &Moment::time_s);
     return moments;
   }
@@ -128,7 +137,11 @@ class PajeTraceWriter {
            paje_string(name));
     } else if (moment.line == Line::task_end) {
       emit(moment.line, "{} K w{}", time, trace_.executions[moment.index].worker);
-    } else if (moment.line == Line::memory_use) {
+    } else if (moment.line == Line::overhead) {
+      const Trace::Overhead& overhead = trace_.overheads[moment.index];
+      emit(moment.line, "{} {} w{} {:.9f}", time, kOverheadCauseNames.at(static_cast<std::size_t>(overhead.cause)),
+           overhead.worker, overhead.end_s - overhead.start_s);
+    } else if (moment.line == Line::set_variable) {
       const Trace::BufferEvent& event = trace_.buffer_events[moment.index];
       emit(moment.line, "{} U m{} {}", time, event.node, used_[event.node] += trace_.change_bytes(graph_, event));
       if (event.kind == Trace::BufferEvent::Kind::evicted)

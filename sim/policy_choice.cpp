@@ -8,6 +8,23 @@
 
 namespace dagcast {
 
+namespace {
+
+// All are checked, so that a slip shows at once, whichever scheduler runs. A name may be that of a plug-in.
+void add_runtimes_options(Spec& spec, const RuntimeSettings& runtime) {
+  for (const auto& [name, options] : runtime.scheduler_options) {
+    if (const SchedulerInfo* known = find_named(schedulers(), name))
+      const Options checked({name, {options.begin(), options.end()}}, known->options);
+    for (const auto& option : options) {
+      if (name == spec.name &&
+          std::ranges::count(spec.options, option.first, &std::pair<std::string, std::string>::first) == 0)
+        spec.options.emplace_back(option);
+    }
+  }
+}
+
+}  // namespace
+
 SchedulerCode take_code_option(Spec& spec) {
   const auto option = std::ranges::find(spec.options, "code", &std::pair<std::string, std::string>::first);
   if (option == spec.options.end()) return SchedulerCode::unspecified;
@@ -27,6 +44,8 @@ PolicyChoice choose_policies(const RunRequest& request, const Machine& machine) 
            request.scheduler);
   }
   const SchedulerInfo& scheduler = require_named(schedulers(), scheduler_spec.name, "scheduler");
+  with_place([&] { return fmt::format("runtime {}: scheduler_options", quote(machine.runtime().name)); },
+             [&] { add_runtimes_options(scheduler_spec, machine.runtime()); });
   const std::string& platforms_own = machine.runtime().eviction;
   with_place([&] { return request.platform + ": runtime.eviction"; },
              [&] { require_named(eviction_policies(), parse_spec(platforms_own).name, "eviction policy"); });
@@ -41,7 +60,9 @@ PolicyChoice choose_policies(const RunRequest& request, const Machine& machine) 
           [make = eviction.make, options = Options(eviction_spec, eviction.options)](const MemoryView& memory) {
             return make(memory, options);
           },
-          name, scheduler.name};
+          name,
+          scheduler.name,
+          {scheduler_spec.options.begin(), scheduler_spec.options.end()}};
 }
 
 }  // namespace dagcast

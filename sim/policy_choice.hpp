@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -16,6 +17,7 @@ struct PolicyChoice {
   std::function<std::unique_ptr<EvictionPolicy>(const MemoryView&)> make_eviction;
   std::string eviction;  // as given, or the usual partner
   std::string scheduler_name;
+  std::map<std::string, std::string> scheduler_options = {};  // those given, and those that the runtime chose
 };
 
 /// Whose implementation a scheduler's option `code` asks for.

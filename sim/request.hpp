@@ -19,6 +19,7 @@ struct RunRequest {
   std::string trace_path;                 // empty for no trace
   std::uint32_t profile_size = 0;         // internal: see profile_run
   std::vector<std::string> plugins = {};  // each as for --plugin
+  std::string runtime = {};               // a name or a file; empty for the platform's own
 };
 
 }  // namespace dagcast

@@ -1,11 +1,30 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dagcast {
+
+/// A worker's overhead by cause.
+struct Overheads {
+  double allocation_s = 0;  // of buffers on devices, and their freeing
+  double pinning_s = 0;     // of buffers in host RAM
+  double launch_s = 0;
+  double transfer_s = 0;    // starting transfers
+  double scheduling_s = 0;  // submitting, releasing, polling and popping
+};
+
+enum class OverheadCause : std::uint8_t { allocation, pinning, launch, transfer, scheduling };
+inline constexpr std::array<std::string_view, 5> kOverheadCauseNames{"allocation", "pinning", "launch", "transfer",
+                                                                     "scheduling"};
+/// In the order of OverheadCause.
+inline constexpr std::array kOverheadFigures{&Overheads::allocation_s, &Overheads::pinning_s, &Overheads::launch_s,
+                                             &Overheads::transfer_s, &Overheads::scheduling_s};
 
 /// Executing, waiting for data, starved and overhead add up to the makespan.
 struct WorkerResult {
@@ -19,6 +38,8 @@ struct WorkerResult {
   double starved_s = 0;
   double overhead_s = 0;
   std::optional<double> energy_j;
+  std::optional<Overheads> overheads;  // where the engine can tell
+  std::string kind;                    // of device
 };
 
 struct MemoryResult {
@@ -55,6 +76,29 @@ struct RequestsResult {
   double p95_latency_s = 0;
   double p99_latency_s = 0;
   double max_latency_s = 0;
+};
+
+/// What the fullest device holds at its peak, or host RAM if no device is used.
+struct TensorMemory {
+  std::uint64_t weights_bytes = 0;
+  std::uint64_t gradients_bytes = 0;
+  std::uint64_t optimizer_state_bytes = 0;
+  std::uint64_t activations_bytes = 0;
+  std::uint64_t samples_bytes = 0;
+  std::uint64_t other_bytes = 0;
+};
+
+/// Means over the counted steps.
+struct TrainingResult {
+  double step_s = 0;
+  std::optional<double> step_energy_j;
+  std::optional<double> samples_per_s;
+  std::optional<double> tokens_per_s;
+  std::optional<double> mfu;
+  TensorMemory memory;
+  std::uint64_t steps = 0;
+  std::uint64_t simulated_steps = 0;
+  bool extrapolated = false;
 };
 
 /// docs/results.md explains each field.
@@ -100,6 +144,12 @@ struct RunResult {
   std::optional<double> network_energy_j = 0;
   std::optional<RequestsResult> requests;
   std::string profile;  // internal: what the report draws
+  std::optional<TrainingResult> training;
+  std::string runtime;
+  std::map<std::string, std::string> scheduler_options;  // those given, and those that the runtime chose
+  std::uint64_t scheduled_tasks = 0;                     // those that the scheduler placed, as opposed to ranks
+
+  bool bypasses_scheduler() const { return tasks > 0 && scheduled_tasks == 0; }
 };
 
 /// As `dagcast run --json` prints it.

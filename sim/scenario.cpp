@@ -6,15 +6,17 @@
 #include "importers/load.hpp"
 #include "sim/cluster/partition.hpp"
 #include "sim/cluster/placement.hpp"
+#include "sim/program_order.hpp"
 
 namespace dagcast {
 namespace {
 
 // The platform goes first where it can: it is the quicker to find fault with.
 Scenario load(const RunRequest& request) {
-  std::optional<Platform> platform = load_unless_recorded(request.platform, request.workload, request.overrides);
+  std::optional<Platform> platform =
+      load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
   TaskGraph graph = load_workload(request.workload);
-  if (!platform) platform = recorded_platform(graph, request.workload, request.overrides);
+  if (!platform) platform = recorded_platform(graph, request.workload, request.overrides, request.runtime);
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
                     [&] { return Scenario(std::move(*platform), std::move(graph)); });
 }
@@ -43,7 +45,7 @@ void check_bindings(Scenario& scenario) {
 
 Scenario::Scenario(Platform platform, TaskGraph task_graph)
     : machine(Machine::whole(std::move(platform))),
-      graph(std::move(task_graph)),
+      graph(keep_program_order(std::move(task_graph), machine)),
       warnings(machine.platform().warnings),
       costs(machine, graph, warnings) {
   warnings.insert(warnings.end(), graph.warnings().begin(), graph.warnings().end());

@@ -1,6 +1,7 @@
 #include "sim/trace.hpp"
 
 #include <array>
+#include <map>
 
 #include "core/error.hpp"
 
@@ -9,6 +10,17 @@ namespace dagcast {
 std::string Trace::AddedTask::name(const TaskGraph& graph) const {
   return merged != kNoId ? "merge " + graph.data_name(merged)
                          : fmt::format("{} part {}", graph.task_name(parent), index);
+}
+
+void Trace::keep_only_buffers() {
+  // StarPU's private copies go under the id of their datum, so one may have several buffers.
+  std::map<std::pair<NodeId, DataId>, int> buffers;
+  for (const BufferEvent& event : buffer_events)
+    buffers[{event.node, event.data}] += event.kind == BufferEvent::Kind::allocated ? 1 : -1;
+  *this = {.added_tasks = std::move(added_tasks), .added_data = std::move(added_data)};
+  for (const auto& [place, count] : buffers)
+    buffer_events.insert(buffer_events.end(), std::max(0, count),
+                         {BufferEvent::Kind::allocated, place.second, place.first, 0});
 }
 
 std::string Trace::task_name(const TaskGraph& graph, TaskId task) const {

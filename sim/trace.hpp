@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/result.hpp"
 #include "sim/scenario.hpp"
 
 namespace dagcast {
@@ -35,6 +36,13 @@ struct Trace {
     NodeId node;
     double time_s;
   };
+  /// Runtime work during which the worker executes nothing.
+  struct Overhead {
+    WorkerId worker;
+    OverheadCause cause;
+    double start_s;
+    double end_s;
+  };
   /// A merge, or a subtask.
   struct AddedTask {
     DataId merged;
@@ -57,6 +65,10 @@ struct Trace {
   std::vector<double> ready_dates_s;       // when each task reached the scheduler, in any order
   std::vector<AddedTask> added_tasks;
   std::vector<AddedDatum> added_data;
+  std::vector<Overhead> overheads;
+
+  /// Drops all events, and starts again with an allocation at date 0 for each buffer that is in use.
+  void keep_only_buffers();
 
   std::string task_name(const TaskGraph& graph, TaskId task) const;
   std::string data_name(const TaskGraph& graph, DataId data) const;

@@ -6,10 +6,15 @@ namespace dagcast {
 namespace {
 
 WorkerResult divided_sum(std::span<const WorkerResult> workers, std::size_t divisor) {
-  WorkerResult sum{.waiting_for_transfers_s = 0, .waiting_for_memory_s = 0, .energy_j = 0};
+  WorkerResult sum{.waiting_for_transfers_s = 0, .waiting_for_memory_s = 0, .energy_j = 0, .overheads = Overheads{}};
   for (const WorkerResult& worker : workers) {
     sum.name = sum.group = worker.group;
+    sum.kind = worker.kind;
     sum.tasks += worker.tasks;
+    if (!worker.overheads) sum.overheads.reset();
+    for (const auto cause : kOverheadFigures) {
+      if (sum.overheads) *sum.overheads.*cause += *worker.overheads.*cause / static_cast<double>(divisor);
+    }
     for (const auto figure : {&WorkerResult::executing_s, &WorkerResult::waiting_for_data_s, &WorkerResult::starved_s,
                               &WorkerResult::overhead_s}) {
       sum.*figure += worker.*figure / static_cast<double>(divisor);

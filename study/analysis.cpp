@@ -50,6 +50,12 @@ void compare_pair(const Study& study, Analysis& analysis, const Pair& pair, cons
   if (is_clear && pair.factor == kPolicy) ++(gap.mean > 0 ? own->rank : reference->rank);
 }
 
+void choose_metrics(const Analysis& analysis, Contest& contest) {
+  for (const std::size_t member : contest.members) {
+    if (analysis.configurations[member].latency_s) contest.metrics.front() = kLatency;
+  }
+}
+
 void judge_settings(const Study& study, Analysis& analysis) {
   for (std::size_t first = 0; first < study.configuration_count(); first += study.policy_count()) {
     Contest contest{study.setting_label(first)};
@@ -58,9 +64,12 @@ void judge_settings(const Study& study, Analysis& analysis) {
       contest.members.push_back(member);
       names.push_back(study.policy_label(member));
     }
-    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+    choose_metrics(analysis, contest);
+    const bool schedulers_differ = study.factors[study.scheduler_factor()].levels.size() > 1;
+    const auto decide = schedulers_differ && bypasses_scheduler(analysis, contest) ? judge_evictions : judge;
+    for (std::size_t metric = 0; metric < contest.metrics.size(); ++metric)
       contest.verdicts.at(metric) =
-          judge(analysis, contest, names, kMetrics.at(metric), static_cast<double>(analysis.comparisons));
+          decide(analysis, contest, names, contest.metrics.at(metric), static_cast<double>(analysis.comparisons));
     analysis.settings.push_back(std::move(contest));
   }
 }
@@ -72,7 +81,7 @@ void mark_pareto_front(Analysis& analysis, const Contest& contest) {
     Summary& summary = analysis.configurations[member];
     if (!summary.makespan_s || !summary.energy_j) continue;
     known.push_back(&summary);
-    points.push_back({summary.makespan_s->mean, summary.energy_j->mean});
+    points.push_back({summary.time_s().value().mean, summary.energy_j->mean});
   }
   const std::vector<bool> front = pareto_front(points);
   for (std::size_t index = 0; index < known.size(); ++index) known[index]->on_pareto_front = front[index];
@@ -94,10 +103,17 @@ void judge_workloads(const Study& study, Analysis& analysis) {
   }
   for (Contest& contest : analysis.workloads) {
     std::vector<std::string> names;
-    for (const std::size_t member : contest.members) names.push_back("[" + study.label(member, other_factors) + "]");
+    choose_metrics(analysis, contest);
+    for (const std::size_t member : contest.members) {
+      // A scheduler that placed no task gets no credit.
+      const Summary& summary = analysis.configurations[member];
+      const bool is_bypassed = summary.bypasses_scheduler && study.factors[study.scheduler_factor()].levels.size() > 1;
+      names.push_back("[" + study.label(member, other_factors) +
+                      (is_bypassed ? " bypassed, eviction " + summary.eviction : "") + "]");
+    }
     const double pairs = pair_count(names.size()) * static_cast<double>(analysis.workloads.size());
-    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-      contest.verdicts.at(metric) = judge(analysis, contest, names, kMetrics.at(metric),
+    for (std::size_t metric = 0; metric < contest.metrics.size(); ++metric) {
+      contest.verdicts.at(metric) = judge(analysis, contest, names, contest.metrics.at(metric),
                                           std::max(pairs, static_cast<double>(analysis.comparisons)));
     }
     mark_pareto_front(analysis, contest);
@@ -123,6 +139,15 @@ std::vector<std::string> gather_warnings(const Study& study, std::span<const Run
 
 }  // namespace
 
+double shared_lower_bound_s(const Analysis& analysis, const Contest& contest) {
+  std::optional<double> least_s;
+  for (const std::size_t member : contest.members) {
+    const Summary& summary = analysis.configurations[member];
+    if (summary.makespan_s) least_s = std::min(least_s.value_or(summary.lower_bound_s), summary.lower_bound_s);
+  }
+  return least_s.value_or(0);
+}
+
 Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   Analysis analysis;
   for (std::size_t first = 0; first < records.size(); first += study.runs)
@@ -130,7 +155,12 @@ Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   const std::vector<Pair> pairs = pairs_to_compare(study);
   analysis.comparisons = pairs.size();
   for (const Pair& pair : pairs) {
-    for (const Metric& metric : kMetrics) compare_pair(study, analysis, pair, metric);
+    for (const Metric& metric : {kMakespan, kEnergy, kLatency}) compare_pair(study, analysis, pair, metric);
+  }
+  for (Summary& summary : analysis.configurations) {
+    if (summary.step_s) summary.step_s->rank = summary.makespan_s.value().rank;
+    if (summary.step_energy_j) summary.step_energy_j->rank = summary.energy_j.value().rank;
+    if (summary.p99_latency_s) summary.p99_latency_s->rank = summary.latency_s.value().rank;
   }
   judge_settings(study, analysis);
   judge_workloads(study, analysis);

@@ -13,20 +13,26 @@ struct Metric {
   std::optional<Series> Summary::*series;
 };
 
-inline constexpr std::array kMetrics{Metric{"makespan_s", "time", "is the fastest", &Summary::makespan_s},
-                                     Metric{"energy_j", "energy", "uses the least energy", &Summary::energy_j}};
+inline constexpr Metric kMakespan{"makespan_s", "time", "is the fastest", &Summary::makespan_s};
+inline constexpr Metric kEnergy{"energy_j", "energy", "uses the least energy", &Summary::energy_j};
+inline constexpr Metric kLatency{"latency_s", "latency", "answers soonest", &Summary::latency_s};
+
+/// What a contest is judged by: time or latency, and then energy.
+using Metrics = std::array<Metric, 2>;
 
 struct Verdict {
   std::optional<std::string> winner;  // nothing when there is no clear difference
   std::string text;
-  bool is_tested = false;  // there were rivals, and all had several runs with figures
+  bool is_tested = false;              // there were rivals, and all had several runs with figures
+  std::string outcome = "no verdict";  // in a few words, for a table of many settings
 };
 
 /// Configurations that are ranked together.
 struct Contest {
   std::string label;
   std::vector<std::size_t> members;
-  std::array<Verdict, kMetrics.size()> verdicts;
+  Metrics metrics{kMakespan, kEnergy};
+  std::array<Verdict, 2> verdicts = {};
 };
 
 /// A configuration less its reference, seed by seed. They differ in their policy, or by one step of one other factor.
@@ -59,6 +65,9 @@ struct Analysis {
   std::vector<Finding> headline;
   std::vector<std::string> warnings;
 };
+
+/// The least of the members' bounds. They differ where the schedule decides which tasks run.
+double shared_lower_bound_s(const Analysis& analysis, const Contest& contest);
 
 /// `records` is by run.
 Analysis analyse(const Study& study, std::span<const RunRecord> records);

@@ -12,27 +12,26 @@
 namespace dagcast {
 namespace {
 
-// "trace.json" becomes "trace.2-lws.json" for the second scheduler.
-std::string trace_path_for(const ComparisonRequest& request, std::size_t index) {
-  std::filesystem::path path = request.common.trace_path;
-  if (path.empty() || request.schedulers.size() == 1) return path;
+// "trace.json" becomes "trace.2-lws.json" for the second configuration.
+std::string trace_path_for(const std::string& given, const Study& study, std::size_t configuration) {
+  std::filesystem::path path = given;
+  if (path.empty() || study.configuration_count() == 1) return path;
   const std::string extension = names_paje_file(path) ? ".paje" : path.extension();
   return path.replace_extension().string() +
-         fmt::format(".{}-{}{}", index + 1, parse_spec(request.schedulers[index]).name, extension);
+         fmt::format(".{}-{}{}", configuration + 1, parse_spec(study.policy_label(configuration)).name, extension);
 }
 
-std::vector<RunRequest> plan_runs(const Scenario& scenario, const ComparisonRequest& request) {
+// Seed by seed, so that a scheduler that cannot run is found out early.
+std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study& study, std::size_t setting) {
   std::vector<RunRequest> runs;
-  // Seed by seed, so that a scheduler that cannot run is found out early.
   for (std::size_t run = 0; run < request.runs; ++run) {
-    for (std::size_t index = 0; index < request.schedulers.size(); ++index) {
-      RunRequest& one = runs.emplace_back(request.common);
-      one.scheduler = request.schedulers[index];
-      one.seed += run;
-      one.trace_path = run == 0 ? trace_path_for(request, index) : "";
-      if (run == 0 && !request.report_path.empty() && index < kMostTimelines)
-        one.profile_size = profile_size(request.schedulers.size());
-      if (run == 0) check_request(scenario, one);
+    for (std::size_t index = 0; index < study.policy_count(); ++index) {
+      const std::size_t configuration = setting * study.policy_count() + index;
+      RunRequest& one = runs.emplace_back(study.request(configuration * study.runs + run));
+      one.plugins = request.common.plugins;
+      if (run == 0) one.trace_path = trace_path_for(request.common.trace_path, study, configuration);
+      if (run == 0 && !request.report_path.empty() && configuration < kMostTimelines)
+        one.profile_size = profile_size(study.configuration_count());
     }
   }
   return runs;
@@ -42,7 +41,8 @@ std::vector<RunRequest> plan_runs(const Scenario& scenario, const ComparisonRequ
 Analysis run_and_analyse(const Study& study, const std::string& report_path,
                          const std::function<std::vector<RunRecord>()>& run) {
   if (report_path.empty()) return analyse(study, run());
-  refuse_to_overwrite_input(study.request(0), "--report", report_path);
+  for (std::size_t first = 0; first < study.run_count(); first += study.runs * study.policy_count())
+    refuse_to_overwrite_input(study.request(first), "--report", report_path);
   Analysis analysis;
   write_file(report_path, [&](std::ostream& out) {
     std::vector<RunRecord> records = run();
@@ -60,20 +60,27 @@ Analysis run_and_analyse(const Study& study, const std::string& report_path,
 }  // namespace
 
 Comparison compare_schedulers(const ComparisonRequest& request, const Listener& listener) {
-  const Scenario scenario(request.common);
-  const std::vector<RunRequest> runs = plan_runs(scenario, request);
-  Study study = study_of(request.common, request.schedulers, request.runs);
+  Study study = study_of(request.common, request.schedulers, request.runs, request.runtimes);
   study.price_per_kwh = request.price_per_kwh;
+  const std::size_t policies = study.policy_count();
+  std::vector<Scenario> scenarios;
+  std::vector<std::vector<RunRequest>> runs;
+  for (std::size_t setting = 0; setting < study.setting_count(); ++setting) {
+    runs.push_back(plan_runs(request, study, setting));
+    scenarios.emplace_back(runs.back().front());
+    for (const RunRequest& first : std::span(runs.back()).first(policies)) check_request(scenarios.back(), first);
+  }
   const unsigned jobs =
       require_named(engines(), request.common.engine, "engine").needs_whole_machine ? 1 : request.jobs;
   const auto run_all = [&] {
-    std::vector<RunRecord> records(runs.size());
+    std::vector<RunRecord> records(study.run_count());
     std::size_t done = 0;
-    run_batch(scenario, runs, jobs, [&](std::size_t index, const RunResult& result) {
-      const std::size_t count = request.schedulers.size();
-      records[index % count * request.runs + index / count] = record_of(result);
-      listener.progress(++done, runs.size());
-    });
+    for (std::size_t setting = 0; setting < scenarios.size(); ++setting) {
+      run_batch(scenarios[setting], runs[setting], jobs, [&](std::size_t index, const RunResult& result) {
+        records[(setting * policies + index % policies) * request.runs + index / policies] = record_of(result);
+        listener.progress(++done, records.size());
+      });
+    }
     return records;
   };
   return {study, run_and_analyse(study, request.report_path, run_all)};

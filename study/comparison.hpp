@@ -11,10 +11,11 @@ struct ComparisonRequest {
   std::size_t runs = 1;
   unsigned jobs = 1;
   std::optional<double> price_per_kwh;
-  std::string report_path;  // empty for no report
+  std::string report_path;                 // empty for no report
+  std::vector<std::string> runtimes = {};  // none for that of `common`
 };
 
-/// A study of one setting, in which any failure is an error.
+/// A study of one setting for each runtime, in which any failure is an error.
 struct Comparison {
   Study study;
   Analysis analysis;

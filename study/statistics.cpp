@@ -1,6 +1,7 @@
 #include "study/statistics.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
@@ -13,9 +14,9 @@ constexpr double kFalseVerdictRisk = 0.05;
 constexpr double kRoundingShare = 1e-9;
 
 // By default Boost works in long double, and then aborts the program at its start under Valgrind, which has none.
-using StudentsT =
-    boost::math::students_t_distribution<double,
-                                         boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
+using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using StudentsT = boost::math::students_t_distribution<double, InDouble>;
+using ChiSquared = boost::math::chi_squared_distribution<double, InDouble>;
 
 }  // namespace
 
@@ -40,6 +41,20 @@ PairedDifference paired_difference(std::span<const double> samples, std::span<co
   return {gap, gap.margin && std::abs(gap.mean) > *gap.margin + kRoundingShare * reference.front()};
 }
 
+double pairs_needed(std::span<const double> samples, std::span<const double> reference, double comparisons,
+                    double margin) {
+  constexpr double kRiskOfLargerSpread = 0.25;
+  constexpr double kMostPairs = 1e9;
+  const auto width = [&](double pairs) {
+    return boost::math::quantile(StudentsT(pairs - 1), 1 - kFalseVerdictRisk / comparisons / 2) / std::sqrt(pairs);
+  };
+  auto pairs = static_cast<double>(samples.size());
+  const double spread = paired_difference(samples, reference, comparisons).gap.margin.value_or(0) / width(pairs) *
+                        std::sqrt((pairs - 1) / boost::math::quantile(ChiSquared(pairs - 1), kRiskOfLargerSpread));
+  for (++pairs; spread * width(pairs) > margin && pairs < kMostPairs;) pairs = std::ceil(1.05 * pairs);
+  return pairs;
+}
+
 Ranking rank_paired(const std::vector<std::vector<double>>& series, double comparisons) {
   std::vector<double> means;
   means.reserve(series.size());
@@ -51,7 +66,8 @@ Ranking rank_paired(const std::vector<std::vector<double>>& series, double compa
   Ranking ranking{order.front(), order[std::min<std::size_t>(1, order.size() - 1)]};
   comparisons = std::max(comparisons, pair_count(series.size()));
   for (const std::size_t other : std::span(order).subspan(1)) {
-    if (!paired_difference(series[other], series[ranking.best], comparisons).is_clear) ranking.tied.push_back(other);
+    (paired_difference(series[other], series[ranking.best], comparisons).is_clear ? ranking.beaten : ranking.tied)
+        .push_back(other);
   }
   return ranking;
 }

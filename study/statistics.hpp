@@ -24,15 +24,24 @@ struct PairedDifference {
 PairedDifference paired_difference(std::span<const double> samples, std::span<const double> reference,
                                    double comparisons);
 
+/// What to ask for when one run shows nothing of the spread.
+inline constexpr double kFirstGuessOfSeeds = 10;
+
+/// How many pairs like these would make the margin of their difference at most `margin`. The spread of a few pairs is
+/// itself uncertain, so this allows for a larger one. It takes two pairs or more.
+double pairs_needed(std::span<const double> samples, std::span<const double> reference, double comparisons,
+                    double margin);
+
 inline double pair_count(std::size_t count) {
   return static_cast<double>(count) * (static_cast<double>(count) - 1) / 2;
 }
 
 /// Which of several series of paired samples is the smallest.
 struct Ranking {
-  std::size_t best = 0;             // by mean
-  std::size_t runner_up = 0;        // the next by mean; the best itself if it is alone
-  std::vector<std::size_t> tied{};  // those that cannot be told from the best
+  std::size_t best = 0;               // by mean
+  std::size_t runner_up = 0;          // the next by mean; the best itself if it is alone
+  std::vector<std::size_t> tied{};    // those that cannot be told from the best, by mean
+  std::vector<std::size_t> beaten{};  // the others, likewise
 };
 
 /// Each series is tested against the best. That is picked after the fact, so all pairs count as comparisons, or else

@@ -40,6 +40,8 @@ RunRequest Study::request(std::size_t run) const {
     const std::string assignment = factors[factor].name + "=" + text(factor);
     if (factors[factor].is_workload_option()) {
       options.push_back(assignment.substr(kWorkloadPrefix.size()));
+    } else if (factors[factor].is_runtime) {
+      request.runtime = text(factor);
     } else {
       request.overrides.push_back(assignment);
     }
@@ -74,7 +76,8 @@ std::string Study::policy_label(std::size_t configuration) const {
   return scheduler + " with " + level(configuration, eviction_factor()).text;
 }
 
-Study study_of(const RunRequest& common, const std::vector<std::string>& schedulers, std::size_t runs) {
+Study study_of(const RunRequest& common, const std::vector<std::string>& schedulers, std::size_t runs,
+               const std::vector<std::string>& runtimes) {
   Study study{.title = common.workload + " on " + common.platform,
               .factors = {{"platform", {{common.platform}}},
                           {"workload", {{common.workload}}},
@@ -85,6 +88,10 @@ Study study_of(const RunRequest& common, const std::vector<std::string>& schedul
               .first_seed = common.seed,
               .runs = runs};
   for (const std::string& scheduler : schedulers) study.factors[study.scheduler_factor()].levels.push_back({scheduler});
+  Factor runtime{.name = "runtime", .is_runtime = true};
+  for (const std::string& name : runtimes) runtime.levels.push_back({name});
+  if (runtimes.empty() && !common.runtime.empty()) runtime.levels.push_back({common.runtime});
+  if (!runtime.levels.empty()) study.factors.insert(study.factors.begin() + Study::kFirstVaried, runtime);
   for (const std::string& assignment : common.overrides) study.overrides.push_back({assignment});
   return study;
 }

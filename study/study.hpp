@@ -22,6 +22,7 @@ struct Level {
 struct Factor {
   std::string name;  // its column in results.csv
   std::vector<Level> levels;
+  bool is_runtime = false;  // its levels are as for --runtime
 
   bool is_workload_option() const { return name.starts_with(kWorkloadPrefix); }
 };
@@ -35,7 +36,8 @@ struct Study {
   static constexpr std::size_t kFirstVaried = 2;
 
   std::string title;
-  std::vector<Factor> factors;   // the platform, the workload, the varied paths, the engine, scheduler and eviction
+  std::vector<Factor>
+      factors;  // the platform, the workload, any runtimes, varied paths, engine, scheduler and eviction
   std::vector<Level> overrides;  // PATH=VALUE, for every run
   std::string noise = "measured";
   std::uint64_t first_seed = 1;
@@ -71,8 +73,10 @@ struct Study {
   std::string policy_label(std::size_t configuration) const;
 };
 
-/// One setting, as `run` and `compare` have it. The request's own scheduler is unused.
-Study study_of(const RunRequest& common, const std::vector<std::string>& schedulers, std::size_t runs);
+/// As `run` and `compare` have it: one setting, or one for each of the `runtimes`. The request's own scheduler is
+/// unused.
+Study study_of(const RunRequest& common, const std::vector<std::string>& schedulers, std::size_t runs,
+               const std::vector<std::string>& runtimes = {});
 
 enum class RunStatus : std::uint8_t { missing, failed, timeout, ok };
 

@@ -100,8 +100,16 @@ void read_fixed(const Field& entry, const std::string& path, std::vector<Level>&
 void read_factors(const Field& root, Study& study) {
   study.factors = {read_optional_names(root, "platform", RunRequest().platform),
                    read_names(root.require("workloads"), "workload")};
+  if (const auto runtimes = root.find("runtimes")) {
+    study.factors.push_back(read_names(*runtimes, "runtime"));
+    study.factors.back().is_runtime = true;
+  }
   if (const auto fixed = root.find("set")) {
     for (const Field& entry : fixed->entries()) read_fixed(entry, entry.key(), study.overrides);
+    for (const Level& change : study.overrides) {
+      if (change.text.starts_with("runtime=") && root.find("runtimes"))
+        reject("{}: this would replace all the 'runtimes'", change.place);
+    }
   }
   if (const auto varied = root.find("vary")) {
     for (const Field& entry : varied->entries()) study.factors.push_back(read_varied(entry, study));
@@ -140,8 +148,8 @@ double parse_price(std::string_view text) {
 Study parse_study(const std::string& text, const std::string& path) {
   const Document document = parse_document(text, path, {DocumentKind::study});
   const Field root(document.root);
-  root.allow_keys({"format", "name", "platforms", "workloads", "schedulers", "evictions", "engines", "set", "vary",
-                   "runs", "seed", "noise", "timeout", "price_per_kwh"});
+  root.allow_keys({"format", "name", "platforms", "runtimes", "workloads", "schedulers", "evictions", "engines", "set",
+                   "vary", "runs", "seed", "noise", "timeout", "price_per_kwh"});
   Study study{.title = std::filesystem::path(path).stem()};
   read_factors(root, study);
   if (const auto name = root.find("name")) study.title = name->text();

@@ -1,6 +1,7 @@
 #include "study/summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "sim/worker_sums.hpp"
@@ -43,6 +44,27 @@ void add_means(Summary& summary, std::span<const RunRecord> records) {
   }
 }
 
+void add_training(Summary& summary, std::span<const RunRecord> records) {
+  const auto series = [&](auto figure) {
+    return series_of(records, [&](const RunResult& run) { return std::invoke(figure, run.training.value()); });
+  };
+  TrainingResult& training = summary.training.emplace(records.front().result.training.value());
+  summary.step_s = series(&TrainingResult::step_s);
+  const double slowdown = training.step_s > 0 ? summary.step_s->mean / training.step_s : 1;
+  training.step_s = summary.step_s->mean;
+  for (std::optional<double>* rate : {&training.samples_per_s, &training.tokens_per_s, &training.mfu}) {
+    if (*rate) **rate /= slowdown;
+  }
+  for (const auto kind :
+       {&TensorMemory::weights_bytes, &TensorMemory::gradients_bytes, &TensorMemory::optimizer_state_bytes,
+        &TensorMemory::activations_bytes, &TensorMemory::samples_bytes, &TensorMemory::other_bytes})
+    training.memory.*kind = std::llround(series([&](const TrainingResult& run) { return run.memory.*kind; }).mean);
+  training.step_energy_j.reset();
+  if (!summary.groups_without_power.empty()) return;
+  summary.step_energy_j = series([](const TrainingResult& run) { return run.step_energy_j.value(); });
+  training.step_energy_j = summary.step_energy_j->mean;
+}
+
 }  // namespace
 
 std::optional<double> energy_delay_js(const RunResult& result) {
@@ -66,7 +88,10 @@ Summary summarise(std::span<const RunRecord> records, std::optional<double> pric
       if (summary.unfinished_runs++ == 0) summary.cause = record.cause;
       continue;
     }
+    summary.runtime = record.result.runtime;
     summary.scheduler_code = record.result.scheduler_code;
+    summary.scheduler_options = record.result.scheduler_options;
+    summary.bypasses_scheduler = record.result.bypasses_scheduler();
     summary.eviction = record.result.eviction;
     summary.tasks = record.result.tasks;
     summary.recorded_s = record.result.recorded_s;
@@ -76,6 +101,11 @@ Summary summarise(std::span<const RunRecord> records, std::optional<double> pric
   if (summary.unfinished_runs > 0) return summary;
   summary.makespan_s = series_of(records, &RunResult::makespan_s);
   add_means(summary, records);
+  if (records.front().result.training) add_training(summary, records);
+  if (records.front().result.requests) {
+    summary.latency_s = series_of(records, [](const RunResult& run) { return run.requests.value().mean_latency_s; });
+    summary.p99_latency_s = series_of(records, [](const RunResult& run) { return run.requests.value().p99_latency_s; });
+  }
   if (!summary.groups_without_power.empty()) return summary;
   summary.energy_j = series_of(records, [](const RunResult& run) { return run.energy_j.value(); });
   summary.energy_delay_js = series_of(records, [](const RunResult& run) { return energy_delay_js(run).value(); }).mean;

@@ -20,12 +20,20 @@ struct Series {
 struct Summary {
   std::size_t unfinished_runs = 0;
   std::string cause;  // of the first of those
+  std::string runtime;
   std::string scheduler_code;
+  std::map<std::string, std::string> scheduler_options;
+  bool bypasses_scheduler = false;  // all the tasks have ranks
   std::string eviction;
   std::uint64_t tasks = 0;
   std::optional<double> recorded_s;
   std::optional<Series> makespan_s;
   std::optional<Series> energy_j;
+  std::optional<TrainingResult> training;
+  std::optional<Series> step_s;  // these two for training, and the next two for inference
+  std::optional<Series> step_energy_j;
+  std::optional<Series> latency_s;  // each run's mean
+  std::optional<Series> p99_latency_s;
   std::optional<double> energy_delay_js;
   std::optional<double> energy_cost;
   std::optional<bool> on_pareto_front;
@@ -37,6 +45,9 @@ struct Summary {
   std::vector<WorkerResult> groups;  // each summed over its workers
   bool power_is_estimate = false;
   std::vector<std::string> groups_without_power;
+
+  /// What it is ranked by. The makespan of a service is mostly the time over which its requests arrive.
+  const std::optional<Series>& time_s() const { return latency_s ? latency_s : makespan_s; }
 };
 
 Summary summarise(std::span<const RunRecord> records, std::optional<double> price_per_kwh);

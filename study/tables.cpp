@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "sim/worker_sums.hpp"
 
@@ -58,6 +59,55 @@ Cells explanation(const WorkerResult& workers, const CriticalPath& path, const C
       .number("cost_share.given", share.given);
 }
 
+// Accelerators have sums of their own, since idle cores would swamp them.
+Cells breakdown(std::span<const WorkerResult> groups) {
+  const std::optional<Overheads> overheads = sum_of(groups).overheads;
+  Cells causes;
+  for (std::size_t cause = 0; cause < kOverheadFigures.size(); ++cause)
+    causes.number(fmt::format("overheads.{}_s", kOverheadCauseNames.at(cause)),
+                  overheads.value_or(Overheads()).*kOverheadFigures.at(cause));
+  std::vector<WorkerResult> accelerators(groups.begin(), groups.end());
+  std::erase_if(accelerators, [](const WorkerResult& group) { return group.kind == "cpu"; });
+  const WorkerResult sum = sum_of(accelerators);
+  return Cells()
+      .append(causes, overheads.has_value())
+      .append(Cells()
+                  .number("accelerators.executing_s", sum.executing_s)
+                  .number("accelerators.waiting_for_data_s", sum.waiting_for_data_s)
+                  .number("accelerators.starved_s", sum.starved_s)
+                  .number("accelerators.overhead_s", sum.overhead_s),
+              !accelerators.empty());
+}
+
+Cells figures_of(const std::optional<TrainingResult>& known) {
+  const TrainingResult training = known.value_or(TrainingResult());
+  const Cells cells = Cells()
+                          .number("training.step_s", training.step_s)
+                          .number("training.step_energy_j", training.step_energy_j)
+                          .number("training.samples_per_s", training.samples_per_s)
+                          .number("training.tokens_per_s", training.tokens_per_s)
+                          .number("training.mfu", training.mfu)
+                          .number("training.memory.weights_bytes", training.memory.weights_bytes)
+                          .number("training.memory.gradients_bytes", training.memory.gradients_bytes)
+                          .number("training.memory.optimizer_state_bytes", training.memory.optimizer_state_bytes)
+                          .number("training.memory.activations_bytes", training.memory.activations_bytes)
+                          .number("training.memory.samples_bytes", training.memory.samples_bytes)
+                          .number("training.memory.other_bytes", training.memory.other_bytes)
+                          .number("training.steps", training.steps)
+                          .flag("training.extrapolated", training.extrapolated);
+  return Cells().append(cells, known.has_value());
+}
+
+// A study that varies the runtime has that column already.
+Cells software(const Study& study, const std::string& runtime,
+               const std::map<std::string, std::string>& scheduler_options) {
+  Cells cells;
+  if (find_named(study.factors, "runtime") == nullptr) cells.text("runtime", runtime);
+  std::vector<std::string> options;
+  for (const auto& [name, value] : scheduler_options) options.push_back(fmt::format("{}={}", name, value));
+  return cells.text("scheduler_options", join(options, ","));
+}
+
 Cells figures_of(const RequestsResult& requests) {
   return Cells()
       .number("requests.count", requests.count)
@@ -96,7 +146,11 @@ Cells figures_of(const RunResult& result, const Study& study) {
       .number("unfolded_tasks", result.unfolded_tasks)
       .number("network_bytes", result.network_bytes)
       .number("network_energy_j", result.network_energy_j)
-      .append(figures_of(result.requests.value_or(RequestsResult())), result.requests.has_value());
+      .append(figures_of(result.requests.value_or(RequestsResult())), result.requests.has_value())
+      .number("scheduled_tasks", result.scheduled_tasks)
+      .append(figures_of(result.training))
+      .append(breakdown(result.workers))
+      .append(software(study, result.runtime, result.scheduler_options));
 }
 
 Cells figures_of(const std::string& stem, const std::string& unit, const std::optional<Series>& known) {
@@ -109,7 +163,7 @@ Cells figures_of(const std::string& stem, const std::string& unit, const std::op
   return Cells().append(cells, known.has_value());
 }
 
-Cells figures_of(const Summary& summary) {
+Cells figures_of(const Summary& summary, const Study& study) {
   return figures_of("makespan", "_s", summary.makespan_s)
       .append(figures_of("energy", "_j", summary.energy_j))
       .number("energy_delay_js", summary.energy_delay_js)
@@ -118,7 +172,13 @@ Cells figures_of(const Summary& summary) {
       .number("lower_bound_s", summary.lower_bound_s)
       .number("transferred_bytes", summary.transferred_bytes)
       .number("evictions", summary.evictions)
-      .append(explanation(sum_of(summary.groups), summary.critical_path, summary.cost_share));
+      .append(explanation(sum_of(summary.groups), summary.critical_path, summary.cost_share))
+      .append(figures_of(summary.training))
+      .append(figures_of("latency", "_s", summary.latency_s))
+      .number("p99_latency_s", summary.p99_latency_s ? std::optional(summary.p99_latency_s->mean) : std::nullopt)
+      .flag("bypasses_scheduler", summary.bypasses_scheduler)
+      .append(breakdown(summary.groups))
+      .append(software(study, summary.runtime, summary.scheduler_options));
 }
 
 }  // namespace
@@ -170,7 +230,7 @@ void write_summary(std::ostream& out, const Study& study, const Analysis& analys
     const Cells row = identity(study, configuration, summary.eviction)
                           .number("runs", study.runs)
                           .number("unfinished_runs", summary.unfinished_runs)
-                          .append(figures_of(summary), summary.unfinished_runs == 0);
+                          .append(figures_of(summary, study), summary.unfinished_runs == 0);
     if (configuration == 0) write_csv_row(out, row.names);
     write_csv_row(out, row.values);
   }

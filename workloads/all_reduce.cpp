@@ -14,8 +14,11 @@ void add_ring(GraphBuilder& builder, OperationId operation, std::span<const Cont
   std::vector<std::array<DataId, 2>> chunks(size);
   for (std::uint32_t place = 0; place < size; ++place) {
     for (DataId& chunk : chunks[place])
-      chunk = builder.add_datum(
-          {(bytes + size - 1) / size, {builder.stem("chunk"), {ring[place].rank, kNoId, kNoId}}, kNoId, true});
+      chunk = builder.add_datum({(bytes + size - 1) / size,
+                                 {builder.stem("chunk"), {ring[place].rank, kNoId, kNoId}},
+                                 kNoId,
+                                 true,
+                                 TensorKind::gradients});
   }
   const std::uint32_t last_step = 2 * (size - 1);
   std::vector<Access> accesses;

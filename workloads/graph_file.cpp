@@ -67,11 +67,40 @@ Recording read_recording(const Field& field) {
   return recording;
 }
 
+TensorKind parse_tensor_kind(std::string_view text) {
+  const auto* const name = std::ranges::find(kTensorKindNames, text);
+  if (name == kTensorKindNames.end())
+    throw InputError(unknown_name("kind of tensor", text, {kTensorKindNames.begin(), kTensorKindNames.end()}));
+  return static_cast<TensorKind>(name - kTensorKindNames.begin());
+}
+
+TrainingRun read_training_run(const Field& field) {
+  field.allow_keys({"steps", "samples", "tokens_per_sample", "model_flops", "precision", "run_steps", "run_samples"});
+  const auto count = [&](std::string_view key, std::int64_t least) {
+    const auto given = field.find(key);
+    return static_cast<std::uint64_t>(given ? given->integer(least, INT64_MAX) : least);
+  };
+  const std::int64_t steps = field.require("steps").integer(1, INT64_MAX);
+  const std::int64_t samples = field.require("samples").integer(1, INT64_MAX);
+  if (field.find("run_steps").has_value() != field.find("run_samples").has_value())
+    field.fail("give both 'run_steps' and 'run_samples', or neither");
+  TrainingRun run{.steps = static_cast<std::uint64_t>(steps),
+                  .samples = static_cast<std::uint64_t>(samples),
+                  .tokens_per_sample = count("tokens_per_sample", 0),
+                  .run_steps = count("run_steps", steps),
+                  .run_samples = count("run_samples", samples)};
+  field.read("model_flops", run.model_flops, parse_number);
+  if (run.model_flops < 0) field.require("model_flops").fail("it cannot be negative");
+  field.read("precision", run.precision, parse_precision);
+  return run;
+}
+
 class GraphReader {
  public:
   TaskGraph read(const Field& root) && {
     root.allow_keys({"format", "name", "description", "submit_before_start", "parameters", "recorded", "warnings",
-                     "data", "tasks", "tiles_per_block", "unfoldings"});
+                     "data", "tasks", "tiles_per_block", "unfoldings", "warmup_tasks", "in_flight", "ranks_keep_order",
+                     "training"});
     if (const auto tiles = root.find("tiles_per_block"))
       builder_.annotations().tiles_per_block = tiles->integer(0, INT32_MAX);
     if (const auto count = root.find("parameters")) builder_.set_parameter_count(count->integer(0, kMaxBytes));
@@ -80,6 +109,7 @@ class GraphReader {
     if (const auto flag = root.find("submit_before_start"); flag && flag->parse(parse_boolean)) {
       builder_.submit_before_start();
     }
+    read_pacing(root);
     if (const auto data = root.find("data")) {
       for (const Field& entry : data->entries()) read_datum(entry);
     }
@@ -93,6 +123,7 @@ class GraphReader {
       if (name && !task_ids_.add(name->text(), id)) task_ids_.mark_ambiguous(name->text());
     });
     tasks.for_each_item([&](const Field& task, std::size_t id) { read_task(task, id); });
+    check_pacing(root);
     try {
       return std::move(builder_).build();
     } catch (const CycleError& cycle) {
@@ -104,10 +135,27 @@ class GraphReader {
   }
 
  private:
+  void read_pacing(const Field& root) {
+    Annotations& notes = builder_.annotations();
+    if (const auto count = root.find("warmup_tasks"); count && read_index(*count) > 0)
+      notes.warmup_end = read_index(*count);
+    root.read("in_flight", notes.in_flight, parse_in_flight);
+    root.read("ranks_keep_order", notes.ranks_keep_order, parse_boolean);
+    if (const auto training = root.find("training")) notes.training = read_training_run(*training);
+  }
+
+  void check_pacing(const Field& root) {
+    const Annotations& notes = builder_.annotations();
+    if (notes.warmup_end && *notes.warmup_end >= builder_.next_task())
+      root.require("warmup_tasks").fail(fmt::format("none of the {} tasks would be counted", builder_.next_task()));
+    if (notes.in_flight && notes.microbatch_of.empty()) root.require("in_flight").fail("no task has a 'microbatch'");
+  }
+
   void read_datum(const Field& entry) {
-    entry.allow_keys({"size", "temporary", "merge_time", "merge", "owner", "tile"});
+    entry.allow_keys({"size", "temporary", "merge_time", "merge", "owner", "tile", "holds"});
     Datum datum{entry.require("size").parse(parse_bytes), builder_.label(entry.key())};
     entry.read("temporary", datum.temporary, parse_boolean);
+    entry.read("holds", datum.kind, parse_tensor_kind);
     if (const auto call = entry.find("merge")) {
       call->allow_keys({"shape", "precision"});
       call->require("shape");
@@ -155,11 +203,14 @@ class GraphReader {
       with_place([&] { return name->place(); },
                  [&] { check_unfolding(notes.unfoldings[notes.unfolding_of[id]], accesses); });
     }
+    if (const auto number = item.find("microbatch")) notes.microbatch_of[id] = read_index(*number);
+    if (id == notes.warmup_end) submitted_from_s_ = 0;
     if (const auto date = item.find("submit_at")) {
       builder_.submit_no_earlier(id, date->parse(parse_seconds));
       submitted_from_s_ = std::max(submitted_from_s_, date->parse(parse_seconds));
     }
     if (const auto date = item.find("answers_request_at")) {
+      if (id < notes.warmup_end.value_or(0)) date->fail("a task of the warm-up answers no counted request");
       notes.requests.push_back({date->parse(parse_seconds), id});
       if (notes.requests.back().arrival_s > submitted_from_s_)
         date->fail("the task could end before that; give it, or an earlier one, a 'submit_at'");
@@ -180,11 +231,12 @@ class GraphReader {
   }
 
   void read_task(const Field& item, TaskId id) {
-    item.allow_keys({"name",     "kernel",     "shape",     "precision", "flops",
-                     "bytes",    "time",       "priority",  "read",      "write",
-                     "update",   "accumulate", "reduce",    "after",     "wont_use",
-                     "accesses", "fixed",      "submit_at", "pause",     "rank",
-                     "node",     "score",      "bound",     "unfolds",   "answers_request_at"});
+    item.allow_keys({"name",      "kernel",     "shape",     "precision", "flops",
+                     "bytes",     "time",       "priority",  "read",      "write",
+                     "update",    "accumulate", "reduce",    "after",     "wont_use",
+                     "accesses",  "fixed",      "submit_at", "pause",     "rank",
+                     "node",      "score",      "bound",     "unfolds",   "answers_request_at",
+                     "microbatch"});
     const auto name = item.find("name");
     Task task{read_operation(item), 0,
               name ? builder_.label(name->text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};

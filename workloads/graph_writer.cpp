@@ -59,6 +59,7 @@ std::string annotations_text(const Annotations& notes, TaskId task) {
   std::string text;
   if (const Binding binding = notes.bindings[task]; binding.kind != Binding::Kind::none)
     text += fmt::format(", {}: {}", binding.kind == Binding::Kind::rank ? "rank" : "node", binding.index);
+  if (notes.microbatch_of[task] != kNoId) text += fmt::format(", microbatch: {}", notes.microbatch_of[task]);
   if (const auto& pruning = notes.prunings[task])
     text += fmt::format(", score: {}, bound: {}", pruning->score, pruning->bound);
   if (notes.unfolding_of[task] != kNoId) text += fmt::format(", unfolds: u{}", notes.unfolding_of[task]);
@@ -66,6 +67,20 @@ std::string annotations_text(const Annotations& notes, TaskId task) {
   if (request != notes.requests.end() && request->answer == task)
     text += fmt::format(", answers_request_at: {}s", request->arrival_s);
   return text;
+}
+
+void write_pacing(std::ostream& out, const Annotations& notes) {
+  if (notes.warmup_end) out << "warmup_tasks: " << *notes.warmup_end << '\n';
+  if (notes.in_flight)
+    out << "in_flight: " << (notes.in_flight == kAllInFlight ? "all" : std::to_string(*notes.in_flight)) << '\n';
+  if (notes.ranks_keep_order) out << "ranks_keep_order: true\n";
+  if (!notes.training) return;
+  const TrainingRun& run = *notes.training;
+  out << fmt::format("training: {{steps: {}, samples: {}, tokens_per_sample: {}, model_flops: {}, precision: {}",
+                     run.steps, run.samples, run.tokens_per_sample, run.model_flops, precision_name(run.precision));
+  if (run.run_steps != run.steps || run.run_samples != run.samples)
+    out << fmt::format(", run_steps: {}, run_samples: {}", run.run_steps, run.run_samples);
+  out << "}\n";
 }
 
 void write_unfoldings(std::ostream& out, const TaskGraph& graph) {
@@ -129,6 +144,7 @@ void GraphSpeller::write_head(std::ostream& out) const {
   }
   if (!graph_.warnings().empty()) out << "warnings:\n";
   for (const std::string& warning : graph_.warnings()) out << "  - " << yaml_string(warning) << '\n';
+  write_pacing(out, graph_.annotations());
   write_unfoldings(out, graph_);
   if (graph_.annotations().tiles_per_block != 1)
     out << "tiles_per_block: " << graph_.annotations().tiles_per_block << '\n';
@@ -137,6 +153,8 @@ void GraphSpeller::write_head(std::ostream& out) const {
     const Datum& datum = graph_.datum(data);
     out << fmt::format("  {}: {{size: {}B{}", data_names_[data], datum.size_bytes,
                        datum.temporary ? ", temporary: true" : "");
+    if (datum.kind != TensorKind::other)
+      out << ", holds: " << kTensorKindNames.at(static_cast<std::size_t>(datum.kind));
     const Home home = graph_.annotations().homes[data];
     if (home.kind == Home::Kind::node) out << ", owner: " << home.row;
     if (home.kind == Home::Kind::tile) out << fmt::format(", tile: [{}, {}]", home.row, home.column);

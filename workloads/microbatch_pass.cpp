@@ -39,6 +39,28 @@ MicrobatchPass::MicrobatchPass(GraphBuilder& builder, const LayerGraph& network,
     state.gradient_stem = builder.stem(layer.name + ".gradient");
   }
   if (plan.recompute) choose_checkpoints();
+  choose_in_place_layers();
+}
+
+// As in torchvision, a ReLU, a bias or a residual sum overwrites an input that nothing else will read.
+void MicrobatchPass::choose_in_place_layers() {
+  std::vector<int> readers(layers_.size());
+  for (const Layer& layer : layers_) {
+    for (const LayerId input : layer.inputs) ++readers[input];
+  }
+  for (LayerId id = 1; id < layers_.size(); ++id) {
+    const Layer& layer = layers_[id];
+    if (layer.forward_kernel != "relu_forward" && layer.forward_kernel != "bias_forward" &&
+        layer.forward_kernel != "add")
+      continue;
+    const LayerId input = layer.inputs.front();
+    const Layer& source = layers_[input];
+    const bool is_needed_later = readers[input] > 1 || source.backward_reads_output || layer.backward_reads_input ||
+                                 (states_[input].is_checkpoint && !states_[id].is_checkpoint);
+    // A layer without a kernel only shows another's tensor.
+    states_[id].is_in_place = !is_needed_later && !source.forward_kernel.empty() && source.split == layer.split &&
+                              source.output == layer.output;
+  }
 }
 
 // About the square root of the layers form each segment (Chen et al., "Training deep nets with sublinear memory
@@ -70,14 +92,23 @@ Samples MicrobatchPass::add_samples(const Microbatch& microbatch) {
                               {builder_.stem("input"), indices},
                               kNoId,
                               false,
+                              TensorKind::samples,
                               layers_.front().output.back()}),
-          builder_.add_datum({tensor_bytes(rows, kIndexPrecision), {builder_.stem("labels"), indices}})};
+          builder_.add_datum({tensor_bytes(rows, kIndexPrecision),
+                              {builder_.stem("labels"), indices},
+                              kNoId,
+                              false,
+                              TensorKind::samples})};
 }
 
 Flow MicrobatchPass::begin(const Microbatch& microbatch, Samples samples,
-                           const std::vector<ParameterData>& parameters) const {
-  Flow flow{microbatch, samples, &parameters, std::vector<Tensor>(layers_.size()),
-            std::vector<std::vector<Tensor>>(layers_.size())};
+                           const std::vector<ParameterData>& parameters) {
+  Flow flow{microbatch,
+            samples,
+            &parameters,
+            std::vector<Tensor>(layers_.size()),
+            std::vector<std::vector<Tensor>>(layers_.size()),
+            microbatches_++};
   flow.outputs.front() = {samples.input};
   return flow;
 }
@@ -91,8 +122,12 @@ void MicrobatchPass::backward(Flow& flow, LayerId id) {
   flow_ = &flow;
   if (flow.gradients[id].empty()) return;
   const Tensor gradient = sum_gradients(id);
+  // PyTorch computes the input's gradient first, and DAHL, which goes by layer, the weights'. A pipeline stage hands
+  // its input's gradient on only once its whole pass is done.
+  const bool weights_go_first = plan_.is_by_layer || plan_.stages > 1;
+  if (!weights_go_first) add_input_backward(id, gradient);
   if (!layers_[id].weights_kernel.empty()) add_weights_backward(id, gradient);
-  add_input_backward(id, gradient);
+  if (weights_go_first) add_input_backward(id, gradient);
 }
 
 void MicrobatchPass::end(const Flow& flow) {
@@ -107,22 +142,24 @@ void MicrobatchPass::add_forward(LayerId id, Phase phase) {
     flow_->outputs[id] = flow_->outputs[layer.inputs[0]];
     return;
   }
-  flow_->outputs[id] = new_tensor(id, states_[id].output_stem, layer.split);
+  const bool is_in_place = states_[id].is_in_place;
+  flow_->outputs[id] =
+      is_in_place ? flow_->outputs[layer.inputs[0]] : new_tensor(id, states_[id].output_stem, layer.split);
   for (std::uint32_t part = 0; part < layer.split; ++part) {
-    for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
+    for (std::size_t i = is_in_place ? 1 : 0; i < layer.inputs.size(); ++i) {
       use(flow_->outputs[layer.inputs[i]], nth(Role::input, i), AccessMode::read, part,
           layer.mixes_channels ? 1 : layer.split);
     }
     if (layer.parameter != kNoId)
       use((*flow_->parameters)[layer.parameter].weights, Role::weights, AccessMode::read, part, layer.split);
-    use(flow_->outputs[id], Role::output, AccessMode::write, part, layer.split);
+    use(flow_->outputs[id], Role::output, is_in_place ? AccessMode::update : AccessMode::write, part, layer.split);
     const TaskId task = submit(id, phase, part);
     if (phase == kRecompute) hold_back(task);
   }
 }
 
 // A recomputation's inputs have been there since the forward pass, so nothing else would keep it until it is needed.
-// It also waits for the later layers' weight gradients, which have a low priority and would keep their activations.
+// It also waits for the later layers' weight gradients, which may have a low priority and would keep their activations.
 void MicrobatchPass::hold_back(TaskId recomputation) {
   builder_.add_dependency(flow_->latest_backward, recomputation);
   for (const TaskId task : flow_->recent_weight_tasks) builder_.add_dependency(task, recomputation);
@@ -143,8 +180,7 @@ void MicrobatchPass::loss(Flow& flow) {
   use(flow_->gradients[last][0], Role::input_gradient, AccessMode::write);
   const OperationId loss =
       builder_.kernel("cross_entropy", loss_shape(layers_[last].output, flow_->microbatch.samples), plan_.precision);
-  flow_->latest_backward = builder_.add_task({loss, 0, label(builder_.stem("loss"), 0, 1)}, accesses_);
-  accesses_.clear();
+  flow_->latest_backward = submit({loss, 0, label(builder_.stem("loss"), 0, 1)}, false);
   for (LayerId id = 0; id <= last; ++id) {
     if (!states_[id].is_checkpoint) flow.outputs[id].clear();
   }
@@ -239,8 +275,9 @@ Tensor MicrobatchPass::new_tensor(LayerId shaped_like, std::uint32_t stem, std::
   const double elements = element_count(layers_[shaped_like].output) * static_cast<double>(flow_->microbatch.samples);
   Tensor tensor;
   for (std::uint32_t part = 0; part < parts; ++part) {
-    tensor.push_back(builder_.add_datum({tensor_bytes(elements / parts, plan_.precision), label(stem, part, parts),
-                                         kNoId, true, layers_[shaped_like].output.back() / parts}));
+    tensor.push_back(
+        builder_.add_datum({tensor_bytes(elements / parts, plan_.precision), label(stem, part, parts), kNoId, true,
+                            TensorKind::activations, layers_[shaped_like].output.back() / parts}));
   }
   return tensor;
 }
@@ -256,9 +293,15 @@ void MicrobatchPass::use(const Tensor& tensor, Role role, AccessMode mode, std::
 
 TaskId MicrobatchPass::submit(LayerId id, Phase phase, std::uint32_t part) {
   const Label name = label(states_[id].task_stems[phase], part, task_count(id, phase));
-  const TaskId task = builder_.add_task({operation(id, phase), flow_->priority, name}, accesses_);
+  return submit({operation(id, phase), flow_->priority, name}, phase == kRecompute);
+}
+
+TaskId MicrobatchPass::submit(const Task& task, bool is_recomputation) {
+  const TaskId id = builder_.add_task(task, accesses_);
   accesses_.clear();
-  return task;
+  builder_.annotations().microbatch_of[id] = flow_->serial;
+  if (!is_recomputation) model_flops_ += builder_.flops(task.operation);
+  return id;
 }
 
 }  // namespace dagcast

@@ -37,6 +37,7 @@ struct Flow {
   const std::vector<ParameterData>* parameters;
   std::vector<Tensor> outputs;                 // by layer
   std::vector<std::vector<Tensor>> gradients;  // by layer, one contribution from each reader
+  std::uint32_t serial;                        // among all the graph's micro-batches
   std::int32_t priority = 0;
   TaskId latest_backward = kNoId;
   std::vector<TaskId> recent_weight_tasks = {};
@@ -48,8 +49,10 @@ class MicrobatchPass {
   MicrobatchPass(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
 
   double estimate_task_count() const;
+  /// Of the tasks added so far, without recomputation.
+  double model_flops() const { return model_flops_; }
   Samples add_samples(const Microbatch& microbatch);
-  Flow begin(const Microbatch& microbatch, Samples samples, const std::vector<ParameterData>& parameters) const;
+  Flow begin(const Microbatch& microbatch, Samples samples, const std::vector<ParameterData>& parameters);
   /// For each layer but the input, in order.
   void forward(Flow& flow, LayerId id);
   void loss(Flow& flow);
@@ -63,6 +66,7 @@ class MicrobatchPass {
   struct LayerState {
     bool needs_gradient = false;  // some parameter lies upstream
     bool is_checkpoint = true;    // its output is kept for the backward pass, not recomputed
+    bool is_in_place = false;     // its output overwrites its first input
     std::array<std::uint32_t, kPhaseCount> task_stems{};
     std::uint32_t output_stem = 0;
     std::uint32_t gradient_stem = 0;
@@ -70,6 +74,7 @@ class MicrobatchPass {
   };
 
   void choose_checkpoints();
+  void choose_in_place_layers();
   void add_forward(LayerId id, Phase phase);
   void hold_back(TaskId recomputation);
   const Tensor& kept_output(LayerId id);
@@ -84,6 +89,7 @@ class MicrobatchPass {
   void use(const Tensor& tensor, Role role, AccessMode mode, std::uint32_t part = 0, std::uint32_t parts = 1);
   AccessMode gradient_mode(ParameterId parameter) const;
   TaskId submit(LayerId id, Phase phase, std::uint32_t part);
+  TaskId submit(const Task& task, bool is_recomputation);
 
   GraphBuilder& builder_;
   const LayerGraph& network_;
@@ -92,6 +98,8 @@ class MicrobatchPass {
   std::vector<LayerState> states_;
   std::vector<int> parameter_users_;
 
+  std::uint32_t microbatches_ = 0;
+  double model_flops_ = 0;
   Flow* flow_ = nullptr;          // of the current call
   std::vector<Access> accesses_;  // of the task being put together
 };

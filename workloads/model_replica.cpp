@@ -17,14 +17,14 @@ void ModelReplica::add_parameter(const Parameter& parameter, const TrainingPlan&
                 tensor_bytes(static_cast<double>(part_elements), plan.precision),
                 builder_.stem(parameter.name + ":update"), builder_.stem(parameter.name + ".weights_gradient")};
   if (const int states = plan.optimizer.states + (mixed ? 1 : 0); states > 0 && !plan.serving) {
-    update.state.push_back(
-        builder_.add_datum({tensor_bytes(static_cast<double>(parameter.elements) * states, state_precision),
-                            builder_.label(parameter.name + ".optimizer_state")}));
+    update.state.push_back(builder_.add_datum(
+        {tensor_bytes(static_cast<double>(parameter.elements) * states, state_precision),
+         builder_.label(parameter.name + ".optimizer_state"), kNoId, false, TensorKind::optimizer_state}));
   }
   ParameterData data;
   for (std::uint32_t part = 0; part < parameter.parts; ++part) {
     const Label label{builder_.stem(parameter.name + ".weights"), {parameter.parts > 1 ? part : kNoId, kNoId, kNoId}};
-    data.weights.push_back(builder_.add_datum({update.part_bytes, label}));
+    data.weights.push_back(builder_.add_datum({update.part_bytes, label, kNoId, false, TensorKind::weights}));
   }
   updates_.push_back(std::move(update));
   parameters_.push_back(std::move(data));
@@ -37,7 +37,8 @@ void ModelReplica::begin_step(std::uint32_t step) {
     data.gradient.clear();
     for (std::uint32_t part = 0; part < data.weights.size(); ++part) {
       const Label label{updates_[id].gradient_stem, {step_, data.weights.size() > 1 ? part : kNoId, kNoId}};
-      data.gradient.push_back(builder_.add_datum({updates_[id].part_bytes, label, updates_[id].merge, true}));
+      data.gradient.push_back(
+          builder_.add_datum({updates_[id].part_bytes, label, updates_[id].merge, true, TensorKind::gradients}));
     }
   }
 }

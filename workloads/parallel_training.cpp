@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "workloads/data_set.hpp"
 #include "workloads/model_replica.hpp"
 #include "workloads/pipeline_stages.hpp"
+#include "workloads/training_loop.hpp"
 
 namespace dagcast {
 namespace {
@@ -22,11 +22,12 @@ class ParallelTraining {
     replicas_.emplace_back(builder_, network_, plan_);
     fill_buckets();
     const double passes = static_cast<double>(plan_.batch) / static_cast<double>(plan_.microbatch) + plan_.replicas;
-    check_task_count(plan_.step_count() *
-                     (passes * pass_.estimate_task_count() +
-                      static_cast<double>(buckets_.size()) * all_reduce_task_count(plan_.all_reduce, plan_.replicas)));
+    TrainingLoop loop(
+        builder_, network_, plan_, pass_,
+        passes * pass_.estimate_task_count() +
+            static_cast<double>(buckets_.size()) * all_reduce_task_count(plan_.all_reduce, plan_.replicas));
     while (replicas_.size() < plan_.replicas) replicas_.emplace_back(builder_, network_, plan_);
-    data_set_.for_each_batch([this](std::uint64_t batch) { add_step(batch); });
+    loop.run([&](const TrainingLoop::Step& step) { add_step(step, loop); });
   }
 
  private:
@@ -54,24 +55,32 @@ class ParallelTraining {
   }
 
   // A short last batch is padded, so that every replica has a sample.
-  void add_step(std::uint64_t batch) {
+  void add_step(const TrainingLoop::Step& step, TrainingLoop& loop) {
+    step_ = step.number;
     std::uint32_t index = 0;
     for (std::uint32_t replica = 0; replica < plan_.replicas; ++replica) {
       replicas_[replica].begin_step(step_);
-      const std::uint64_t share = std::max<std::uint64_t>(1, (batch + plan_.replicas - 1 - replica) / plan_.replicas);
+      const std::uint64_t share =
+          std::max<std::uint64_t>(1, (step.batch + plan_.replicas - 1 - replica) / plan_.replicas);
       std::vector<Flow> flows;
       for (std::uint64_t done = 0; done < share; done += plan_.microbatch) {
         const Microbatch microbatch{step_, index++, std::min(plan_.microbatch, share - done),
                                     share <= plan_.microbatch};
-        flows.push_back(pass_.begin(microbatch, data_set_.take(microbatch), replicas_[replica].parameters()));
+        flows.push_back(pass_.begin(microbatch, loop.take(microbatch), replicas_[replica].parameters()));
       }
       add_pipeline(replica, flows);
     }
     for (const Bucket& bucket : buckets_) add_updates(bucket);
-    ++step_;
   }
 
-  // GPipe does all forward passes first. 1F1B does only enough to fill the later stages, then alternates.
+  // How many forward passes the stage may have begun. GPipe does all those of a wave first. 1F1B does only enough to
+  // fill the later stages, then alternates.
+  std::size_t most_forwards(std::uint32_t stage, std::size_t backwards) const {
+    const std::size_t limit = plan_.in_flight.value_or(plan_.is_gpipe ? kAllInFlight : plan_.stages);
+    if (plan_.is_gpipe) return (backwards / limit + 1) * limit;
+    return backwards + (limit > stage ? limit - stage : 1);
+  }
+
   void add_pipeline(std::uint32_t replica, std::vector<Flow>& flows) {
     struct Progress {
       std::size_t forwards = 0;
@@ -83,8 +92,7 @@ class ParallelTraining {
       for (std::uint32_t stage = 0; stage < plan_.stages; ++stage) {
         Progress& own = progress[stage];
         const bool is_last = stage + 1 == plan_.stages;
-        const std::size_t most_in_flight = plan_.is_gpipe ? flows.size() : plan_.stages - stage;
-        const bool goes_forward = own.forwards < flows.size() && own.forwards - own.backwards < most_in_flight;
+        const bool goes_forward = own.forwards < std::min(flows.size(), most_forwards(stage, own.backwards));
         const std::size_t available = goes_forward ? (stage == 0 ? flows.size() : progress[stage - 1].forwards)
                                                    : (is_last ? own.forwards : progress[stage + 1].backwards);
         std::size_t& next = goes_forward ? own.forwards : own.backwards;
@@ -96,9 +104,9 @@ class ParallelTraining {
         for (TaskId task = first; task < builder_.next_task() && own.last_task != kNoId && plan_.stages > 1; ++task)
           builder_.add_dependency(own.last_task, task);
         if (first < builder_.next_task()) own.last_task = builder_.next_task() - 1;
+        if (!goes_forward && stage == 0) pass_.end(flow);
       }
     }
-    for (const Flow& flow : flows) pass_.end(flow);
   }
 
   void add_updates(const Bucket& bucket) {
@@ -106,7 +114,8 @@ class ParallelTraining {
     for (std::uint32_t replica = 0; replica < plan_.replicas && plan_.replicas > 1; ++replica) {
       const Label label{builder_.stem("bucket"),
                         {step_, static_cast<std::uint32_t>(&bucket - buckets_.data()), replica}};
-      sums.push_back({bind(replica, bucket.stage), builder_.add_datum({bucket.bytes, label, kNoId, true})});
+      sums.push_back(
+          {bind(replica, bucket.stage), builder_.add_datum({bucket.bytes, label, kNoId, true, TensorKind::gradients})});
       std::vector<Access> accesses{{sums.back().buffer, AccessMode::write}};
       for (const ParameterId id : bucket.parameters) {
         for (const DataId part : replicas_[replica].parameters()[id].gradient)
@@ -130,7 +139,6 @@ class ParallelTraining {
   PipelineStages stages_;
   std::vector<ModelReplica> replicas_;
   std::vector<Bucket> buckets_;
-  DataSet data_set_{plan_, pass_};
   std::uint32_t step_ = 0;
 };
 

@@ -31,19 +31,33 @@ void refuse(const Options& options, std::initializer_list<const char*> names, st
 }
 
 void read_parallelism(const Options& options, TrainingPlan& plan) {
-  plan.replicas = options.integer("replicas", 1, kMostRanks);
-  plan.stages = options.integer("stages", 1, kMostRanks / plan.replicas);
+  if (options.given("replicas")) plan.replicas = options.integer("replicas", 1, kMostRanks);
+  if (options.given("stages")) plan.stages = options.integer("stages", 1, kMostRanks / plan.replicas);
+  plan.has_ranks = options.given("replicas") || options.given("stages");
   plan.is_gpipe = choose(options, "schedule", "1f1b", "gpipe");
   plan.all_reduce = options.parse("allreduce", parse_all_reduce);
   plan.bucket_bytes = options.parse("bucket", parse_bytes);
   if (!options.given("replicas")) refuse(options, {"allreduce", "bucket"}, "it needs the option replicas");
   if (!options.given("stages")) refuse(options, {"schedule"}, "it needs the option stages");
-  if (!plan.is_parallel()) return;
+  if (!plan.has_ranks) return;
+  plan.is_by_layer = false;
   refuse(options, {"order"}, "with replicas or stages, the schedule gives the order");
   if (!options.given("gradients")) plan.gradient_mode = AccessMode::accumulate;
   if (plan.batch < plan.replicas && !options.given("requests"))
     options.fail("replicas",
                  fmt::format("the batch of {} is that of all replicas together, and each needs a sample", plan.batch));
+}
+
+void read_pacing(const Options& options, TrainingPlan& plan) {
+  if (options.given("warmup")) plan.warmup = options.integer("warmup", 0, INT32_MAX);
+  if (plan.is_by_layer) plan.in_flight = kAllInFlight;
+  if (options.given("in_flight")) plan.in_flight = options.parse("in_flight", parse_in_flight);
+  if (plan.serving && plan.stages > 1) refuse(options, {"in_flight"}, "the stages serve requests as they come");
+  if (!options.given("simulated_steps")) return;
+  const bool is_all = lower_case(options.text("simulated_steps")) == "all";
+  plan.simulated_steps = is_all ? UINT64_MAX : options.integer("simulated_steps", 1, INT32_MAX);
+  if (plan.warmup == 0 && *plan.simulated_steps < plan.step_count())
+    options.fail("simulated_steps", "a run is extrapolated from steady steps only, so it needs a warmup");
 }
 
 void read_serving(const Options& options, TrainingPlan& plan) {
@@ -52,11 +66,13 @@ void read_serving(const Options& options, TrainingPlan& plan) {
     return;
   }
   refuse(options,
-         {"steps", "samples", "optimizer", "gradients", "recompute", "order", "schedule", "allreduce", "bucket"},
+         {"steps", "samples", "optimizer", "gradients", "recompute", "order", "schedule", "allreduce", "bucket",
+          "simulated_steps"},
          "it is for training, and requests are for inference");
   plan.serving = {static_cast<std::uint32_t>(options.integer("requests", 1, INT32_MAX)),
                   options.parse("interval", parse_seconds), choose(options, "arrivals", "regular", "poisson"),
                   static_cast<std::uint64_t>(options.integer("arrival_seed", 0, INT64_MAX))};
+  plan.is_by_layer = false;
   if (!options.given("batch")) plan.batch = 1;
   if (!options.given("microbatch") || plan.microbatch > plan.batch) plan.microbatch = plan.batch;
 }
@@ -70,15 +86,18 @@ std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const
       {"steps", "1", "training steps"},
       {"samples", "", "size of the data set, in place of steps"},
       {"epochs", "1", "passes over those samples"},
+      {"warmup", "", "uncounted steps before the clock starts, by default up to 3; 0 is a cold start"},
+      {"simulated_steps", "", "a longer run is extrapolated from this many; a number, or all"},
+      {"in_flight", "", "micro-batches alive at once: a number, or all; by default one for each accelerator"},
       precision_option(defaults.precision),
       {"optimizer", defaults.optimizer, "sgd, momentum or adam"},
       {"gradients", "reduce", "reduce (a private copy per worker) or accumulate (one copy)"},
       {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"},
       {"order", defaults.order, "of submission: by microbatch, or by layer"},
-      {"replicas", "1", "data-parallel copies of the network, which share out the batch"},
+      {"replicas", "", "data-parallel copies, which share out the batch; unset, the scheduler has the whole machine"},
       {"allreduce", "ring", "of their gradients: ring or tree"},
       {"bucket", "25MiB", "gradients that are all-reduced together"},
-      {"stages", "1", "pipeline stages of each replica"},
+      {"stages", "", "pipeline stages of each replica, on one accelerator each"},
       {"schedule", "1f1b", "of the pipeline: 1f1b or gpipe"},
       {"requests", "", "inference in place of training: this many requests, each of one batch (then 1 by default)"},
       {"interval", "10ms", "mean time between requests"},
@@ -110,6 +129,8 @@ TrainingPlan read_training_plan(const Options& options) {
   plan.is_by_layer = choose(options, "order", "microbatch", "layer");
   read_parallelism(options, plan);
   read_serving(options, plan);
+  read_pacing(options, plan);
+  if (element_count({plan.samples, plan.epochs}) > 0x1p62) options.fail("epochs", "that is too many samples in all");
   return plan;
 }
 

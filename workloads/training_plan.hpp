@@ -39,9 +39,13 @@ struct TrainingPlan {
   AllReduce all_reduce = AllReduce::ring;
   Bytes bucket_bytes = 0;
   std::optional<Serving> serving = {};
+  bool has_ranks = false;                       // replicas or stages were asked for, if only one
+  std::optional<std::uint32_t> warmup;          // steps, or requests to each replica
+  std::optional<std::uint32_t> in_flight = {};  // micro-batches of a replica; nothing leaves it to the machine
+  std::optional<std::uint64_t> simulated_steps = {};
 
-  bool is_parallel() const { return replicas > 1 || stages > 1; }
-  double step_count() const { return element_count({(samples + batch - 1) / batch, epochs}); }
+  std::uint64_t steps_per_epoch() const { return (samples + batch - 1) / batch; }
+  std::uint64_t step_count() const { return steps_per_epoch() * epochs; }
 };
 
 struct TrainingDefaults {

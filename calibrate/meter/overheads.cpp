@@ -56,7 +56,7 @@ TaskGraph make_chains(const Probe& probe, std::size_t workers) {
     }
   }
   if (workers > 2) builder.submit_before_start();
-  builder.use_critical_path_priorities();
+  builder.use_priorities(GraphBuilder::Priorities::critical_path);
   return std::move(builder).build();
 }
 

@@ -12,8 +12,6 @@ devices:
     idle_power: 40W
     busy_power: 250W
     power_is_estimate: true
-runtime:
-  updated_data_start_on_device: true
 cluster:
   nodes: 16
   network:

@@ -64,6 +64,8 @@ struct Call {
   template <class Value>
   std::span<Value> get(Role role) const {
     const Operand* operand = find(role);
+    // A task that works in place names its tensor once, as the output.
+    if (operand == nullptr && role == Role::input) operand = find(Role::output);
     return operand == nullptr ? std::span<Value>() : std::span(static_cast<Value*>(operand->values), operand->elements);
   }
 

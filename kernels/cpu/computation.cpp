@@ -114,6 +114,7 @@ void Computation::check(TaskId task) {
         quote(operation.kernel), precision_name(operation.precision));
   }
   const bool is_concatenation = operation.kernel.starts_with("concat");
+  const bool updates = std::ranges::count(graph_.accesses(task), AccessMode::update, &Access::mode) > 0;
   std::vector<Bytes> elements(plan.operands.size());
   for_each_operand(task, [&](const Pieces& pieces) {
     const bool is_later_part = is_concatenation && pieces.role > Role::input_gradient;
@@ -131,7 +132,8 @@ void Computation::check(TaskId task) {
   for (std::size_t i = 0; i < elements.size(); ++i) {
     const OperandSpec& spec = plan.operands[i];
     if (elements[i] == spec.elements ||
-        (!is_concatenation && (elements[i] > spec.elements || (elements[i] == 0 && spec.is_optional))))
+        (!is_concatenation &&
+         (elements[i] > spec.elements || (elements[i] == 0 && (spec.is_optional || (spec.may_be_output && updates))))))
       continue;
     reject("kernel {} {} needs an operand of {} values, but the task gives it {}", operation.kernel,
            format_shape(operation.shape), spec.elements, elements[i]);

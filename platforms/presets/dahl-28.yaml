@@ -4,9 +4,6 @@ description: 28 cores with the kernel times and the runtime of DAHL's trace
 sources:
   kernels: means of a StarPU trace of DAHL (github.com/PhoqueEberlue/dahl), with all cores at work; an update
     is its scaling and its subtraction together
-  submit_overhead and clearing_per_mib: the application thread's times in that trace
-  contention_overheads: the 194 us a task that its workers spend in the runtime, less task_overhead
-  task_overhead: fitted to the executing share that DAHL reports for 26x34x3 images on one core
   peaks: estimates from the same kernels, which are plain loops
   power: estimates, not measured
 base_power: 60W
@@ -21,12 +18,7 @@ devices:
     idle_power: 2W
     busy_power: 8W
     power_is_estimate: true
-runtime:
-  submit_overhead: 36us
-  task_overhead: 54us
-  contention_overheads: {default: 140us}
-  application_pauses: true
-  clearing_per_mib: 185us
+runtime: dahl
 kernels:
   bias_forward:
     cpu:

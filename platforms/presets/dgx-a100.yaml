@@ -5,7 +5,6 @@ sources:
   peaks and memory: NVIDIA's A100 and DGX A100 data sheets, with two EPYC 7742; nothing is measured
   links: estimates, at 80% of the nominal PCIe and NVLink rates
   power: estimates from rated power, not measured
-  runtime: the costs and habits of StarPU 1.4 in SimGrid mode
 base_power: 500W
 devices:
   cpu:
@@ -34,21 +33,4 @@ devices:
     idle_power: 60W
     busy_power: 340W
     power_is_estimate: true
-runtime:
-  submit_overhead: 1us
-  release_overhead: 1us
-  poll_overhead: 1us
-  access_overhead: 1us
-  launch_overhead: 10us
-  transfer_overhead: 10us
-  allocation_overhead: 175us
-  free_overhead: 750us
-  host_pinning_per_mib: 650us
-  pooled_buffer_size: 4MiB
-  prefetch_takes_ownership: true
-  prefetched_outputs_stay_held: true
-  write_back_blocks_worker: true
-  free_waits_for_transfers: true
-  peer_copies_block_uploads: true
-  estimates_assume_contention: true
-  eviction: starpu
+runtime: starpu

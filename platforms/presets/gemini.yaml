@@ -1,14 +1,12 @@
 format: 1
 name: gemini
-description: 32 CPU workers and 8 Tesla V100 SXM2 GPUs, with measured links and linear-algebra kernels
+description: 32 CPU workers and 8 Tesla V100 SXM2 GPUs, with measured links and kernels
 sources:
-  links, memory and kernels: measured by the StarPU team on host gemini-2-ipdps (github.com/starpu-runtime/starpu)
-  peaks: nominal figures of the Tesla V100 SXM2 and of two Xeon E5-2698 v4, which are assumed
-  power: estimates from rated power, not measured
+  links and memory: measured by the StarPU team on host gemini-2-ipdps (github.com/starpu-runtime/starpu)
+  CPU peaks: nominal figures of two Xeon E5-2698 v4, which are assumed
+  power of the host: estimates from rated power, not measured
   buses: the calibration's PCI tree, in which each two GPUs share a switch, at the best measured rate of one link;
     the host is assumed to feed all four at once
-  gemm 960x960x3840: fitted to runs by Gonthier, Marchal and Thibault; the calibrations give 546 to 566 us
-  runtime: the costs of StarPU 1.4 in SimGrid mode, with the habits of the 2021 branch as those runs show them
 base_power: 150W
 devices:
   cpu:
@@ -22,44 +20,10 @@ devices:
     busy_power: 6.75W
     power_is_estimate: true
   gpu:
-    kind: gpu
+    model: v100
     count: 8
     memory: 29259MiB
-    peak: 15.7TFLOP/s
-    peak_fp64: 7.8TFLOP/s
-    peak_fp16: 125TFLOP/s
-    memory_bandwidth: 900GB/s
-    kernel_latency: 5us
-    idle_power: 45W
-    busy_power: 255W
-    power_is_estimate: true
-runtime:
-  submit_overhead: 1us
-  release_overhead: 1us
-  poll_overhead: 1us
-  access_overhead: 1us
-  launch_overhead: 10us
-  transfer_overhead: 10us
-  allocation_overhead: 175us
-  free_overhead: 750us
-  host_pinning_per_mib: 650us
-  pooled_buffer_size: 4MiB
-  prefetch_takes_ownership: true
-  prefetched_outputs_stay_held: true
-  write_back_blocks_worker: true
-  free_waits_for_transfers: true
-  peer_copies_block_uploads: true
-  estimates_assume_contention: true
-  eviction: starpu
-  pipeline_depth: 5
-  queue_length: 10
-  prefetch_evicts: false
-  prefetch_refreshes_recency: false
-  prefetches_share_requests: true
-  requests_count_as_loading: true
-  eviction_waits_for_kernel: true
-  schedulers_hear_of_evictions: false
-  starpu_may_override: true
+runtime: starpu
 buses:
   host-bus: {bandwidth: 49.525GB/s}
   switch0: {bandwidth: 12.38125GB/s}
@@ -139,14 +103,3 @@ links:
   - {from: gpu7, to: gpu6, bandwidth: 47.68303GB/s, latency: 11.41181us}
   - {from: gpu7, to: host, bandwidth: 12.37456GB/s, latency: 9.245563us, via: [switch3, host-bus]}
   - {from: host, to: gpu7, bandwidth: 10.99867GB/s, latency: 9.866us, via: [switch3, host-bus]}
-kernels:
-  gemm:
-    gpu:
-      - {shape: 960x960x960, time: 142.2615us, stddev: 6.461728us}
-      - {shape: 960x960x3840, time: 543us, stddev: 78.73228us}
-  potrf:
-    gpu:
-      - {shape: 960, time: 20923.04us, stddev: 1485.713us}
-  trsm:
-    gpu:
-      - {shape: 960x960, time: 654.6811us, stddev: 75.22852us}

@@ -5,7 +5,6 @@ sources:
   links, memory and kernels: measured by the StarPU team on host idgraf (github.com/starpu-runtime/starpu)
   peaks: nominal figures of the Tesla C2050 and of two Xeon X5650, which are assumed
   power: estimates from rated power, not measured
-  runtime: the costs and habits of StarPU 1.4 in SimGrid mode
 base_power: 150W
 devices:
   cpu:
@@ -29,24 +28,7 @@ devices:
     idle_power: 36W
     busy_power: 202W
     power_is_estimate: true
-runtime:
-  submit_overhead: 1us
-  release_overhead: 1us
-  poll_overhead: 1us
-  access_overhead: 1us
-  launch_overhead: 10us
-  transfer_overhead: 10us
-  allocation_overhead: 175us
-  free_overhead: 750us
-  host_pinning_per_mib: 650us
-  pooled_buffer_size: 4MiB
-  prefetch_takes_ownership: true
-  prefetched_outputs_stay_held: true
-  write_back_blocks_worker: true
-  free_waits_for_transfers: true
-  peer_copies_block_uploads: true
-  estimates_assume_contention: true
-  eviction: starpu
+runtime: starpu
 buses:
   pci-0000-11-00-0-down: {bandwidth: 6.634628GB/s}
   pci-0000-12-12-up: {bandwidth: 6.634628GB/s}

@@ -4,7 +4,7 @@ Each call runs in a process of its own, so calls may be repeated, also from seve
 """
 
 from dagcast.commands import compare, conform, run
-from dagcast.errors import CheckFailed, Error, InputError, ModelWarning, SimulationError
+from dagcast.errors import CheckFailed, CheckInconclusive, Error, InputError, ModelWarning, SimulationError
 from dagcast.inputs import Graph, Platform
 from dagcast.policies import Eviction, Scheduler
 from dagcast.results import Comparison, Result, Study
@@ -13,6 +13,7 @@ from dagcast.studies import study
 
 __all__ = [
     "CheckFailed",
+    "CheckInconclusive",
     "Comparison",
     "Error",
     "Eviction",

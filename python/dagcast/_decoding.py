@@ -8,8 +8,11 @@ from dagcast.results import (
     CostShare,
     CriticalPath,
     MemoryResult,
+    Overheads,
     Requests,
     Result,
+    TensorMemory,
+    Training,
     Verdict,
     WorkerResult,
     frame,
@@ -18,7 +21,13 @@ from dagcast.results import (
 Json = dict[str, Any]
 # As in a study's differences.csv.
 _DIFFERENCE = {"to": "scheduler", "mean": "difference", "low": "difference_low", "high": "difference_high"}
-_METRICS = {"makespan": "s", "energy": "j"}
+_METRICS = {"makespan": "s", "energy": "j", "latency": "s"}
+_BLOCKS = {"training", "step_s", "step_energy_j", "overheads"}  # which may be null
+_SERIES = {
+    "training.step_s": "step_s",
+    "training.step_energy_j": "step_energy_j",
+    "requests.mean_latency_s": "latency_s",
+}
 
 
 def _named(document: Json, with_names: Callable[[str], str]) -> Json:
@@ -29,13 +38,29 @@ def _named(document: Json, with_names: Callable[[str], str]) -> Json:
     }
 
 
+def _worker(fields: Json) -> WorkerResult:
+    return WorkerResult(**fields | {"overheads": fields["overheads"] and Overheads(**fields["overheads"])})
+
+
+def _training(fields: Json) -> Training:
+    return Training(**fields | {"memory": TensorMemory(**fields["memory"])})
+
+
+def _flat(prefix: str, block: Json | None) -> Json:
+    row: Json = {}
+    for key, value in (block or {}).items():
+        row |= _flat(f"{prefix}.{key}", value) if isinstance(value, dict) else {f"{prefix}.{key}": value}
+    return row
+
+
 def decode_result(document: Json, with_names: Callable[[str], str]) -> Result:
     fields = {key: value for key, value in document.items() if key != "format"}
     fields |= _named(document, with_names) | {
         "critical_path": CriticalPath(**document["critical_path"]),
         "cost_share": CostShare(**document["cost_share"]),
+        "training": document["training"] and _training(document["training"]),
         "requests": document["requests"] and Requests(**document["requests"]),
-        "workers": [WorkerResult(**worker) for worker in document["workers"]],
+        "workers": [_worker(worker) for worker in document["workers"]],
         "memories": [MemoryResult(**memory) for memory in document["memories"]],
     }
     return Result(**fields)
@@ -43,14 +68,22 @@ def decode_result(document: Json, with_names: Callable[[str], str]) -> Result:
 
 # The names are those of a study's summary.csv.
 def _summary_row(entry: Json) -> Json:
-    row = {key: entry[key] for key in ("scheduler", "scheduler_code", "eviction")}
+    row = {key: entry[key] for key in ("scheduler", "scheduler_code", "eviction")} | _flat(
+        "training", entry["training"]
+    )
     for metric, unit in _METRICS.items():
         series = entry[f"{metric}_{unit}"] or {}
         row[f"{metric}_{unit}"] = series.get("mean")
         row |= {f"{metric}_{end}_{unit}": series.get(end) for end in ("low", "high")}
         row[f"{metric}_rank"] = series.get("rank")
-    row |= {key: value for key, value in entry.items() if key not in row and not isinstance(value, dict | list)}
-    return row | {f"cost_share.{source}": share for source, share in entry["cost_share"].items()}
+    row["p99_latency_s"] = (entry["p99_latency_s"] or {}).get("mean")
+    row["scheduler_options"] = ",".join(f"{name}={value}" for name, value in entry["scheduler_options"].items())
+    plain = {
+        key: value
+        for key, value in entry.items()
+        if key not in _BLOCKS | set(row) and not isinstance(value, dict | list)
+    }
+    return row | plain | _flat("overheads", entry["overheads"]) | _flat("cost_share", entry["cost_share"])
 
 
 def decode_comparison(document: Json, with_names: Callable[[str], str]) -> Comparison:
@@ -61,12 +94,15 @@ def decode_comparison(document: Json, with_names: Callable[[str], str]) -> Compa
             "makespan_s": makespan_s,
             "energy_j": entry["energy_j"] and entry["energy_j"]["runs"][index],
         }
+        | ({} if document["runtime"] else {"runtime": entry["runtime"]})
+        | {column: entry[series]["runs"][index] for column, series in _SERIES.items() if entry[series]}
         for entry in document["schedulers"]
         for index, makespan_s in enumerate(entry["makespan_s"]["runs"])
     ]
     return Comparison(
         **_named(document, with_names),
         makespan_verdict=Verdict(**document["makespan_verdict"]),
+        latency_verdict=document["latency_verdict"] and Verdict(**document["latency_verdict"]),
         energy_verdict=Verdict(**document["energy_verdict"]),
         power_is_estimate=document["power_is_estimate"],
         summary=frame([_summary_row(entry) for entry in document["schedulers"]]),

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from dagcast._pickling import pickled
 from dagcast._policy_set import PolicySet
-from dagcast.errors import CheckFailed, Error, InputError, ModelWarning, SimulationError
+from dagcast.errors import CheckFailed, CheckInconclusive, Error, InputError, ModelWarning, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
 
 PROGRAM = Path(__file__).parent / "_install" / "bin" / "dagcast"
-CHECK_FAILED, BAD_INPUT, COULD_NOT_FINISH = 1, 2, 3
+CHECK_FAILED, BAD_INPUT, COULD_NOT_FINISH, TOO_FEW_RUNS = 1, 2, 3, 4
 _ERROR = "dagcast: error: "
 _WARNING = "dagcast: warning: "
 
@@ -105,8 +105,10 @@ class Call:
             raise SimulationError(
                 f"the simulation was stopped by a signal ({signal.strsignal(-status)})\n{log[-2000:]}".strip()
             )
-        if status == CHECK_FAILED and process.stdout:
-            raise CheckFailed(self.with_names(process.stdout).strip())
+        if status in (CHECK_FAILED, TOO_FEW_RUNS) and process.stdout:
+            raise (CheckFailed if status == CHECK_FAILED else CheckInconclusive)(
+                self.with_names(process.stdout).strip()
+            )
         if status not in (0, *tolerated):
             raise Error(f"dagcast exited with status {status}: {log[-2000:].strip()}")
         doubts = [line.partition(_WARNING)[2] for line in log.splitlines() if _WARNING in line]

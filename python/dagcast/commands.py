@@ -16,6 +16,16 @@ from dagcast.results import Comparison, Result
 Overrides: TypeAlias = Mapping[str, object]
 
 
+def _path_text(path: os.PathLike[str]) -> str:
+    # A bare name would mean the built-in.
+    return os.fspath(path) if os.sep in os.fspath(path) else os.path.join(os.curdir, path)
+
+
+def _add_runtimes(call: Call, runtimes: PathName | Iterable[PathName] | None) -> None:
+    for runtime in [runtimes] if isinstance(runtimes, str | os.PathLike) else runtimes or ():
+        call.option("runtime", runtime if isinstance(runtime, str) else _path_text(runtime))
+
+
 def _add_scenario(
     call: Call,
     platform: PathName | Platform | None,
@@ -26,8 +36,7 @@ def _add_scenario(
 ) -> None:
     for flag, source in (("platform", platform), ("workload", workload)):
         if isinstance(source, os.PathLike):
-            # A bare name would mean the built-in.
-            call.option(flag, source if os.sep in os.fspath(source) else os.path.join(os.curdir, source))
+            call.option(flag, _path_text(source))
         else:
             call.option(flag, call.stored(source, call.scratch) if isinstance(source, Graph | Platform) else source)
     if eviction is not None:
@@ -44,6 +53,7 @@ def run(
     workload: PathName | Graph,
     scheduler: SchedulerChoice,
     *,
+    runtime: PathName | None = None,
     eviction: EvictionChoice | None = None,
     engine: str = "simgrid",
     overrides: Overrides | None = None,
@@ -60,6 +70,7 @@ def run(
     with calling("run") as call:
         call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
+        _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(call, platform, workload, eviction, overrides, **flags)
         return decode_result(json.loads(call.finish().output), call.with_names)
@@ -70,6 +81,7 @@ def compare(
     workload: PathName | Graph,
     schedulers: Iterable[SchedulerChoice],
     *,
+    runtime: PathName | Iterable[PathName] | None = None,
     eviction: EvictionChoice | None = None,
     engine: str = "simgrid",
     overrides: Overrides | None = None,
@@ -87,6 +99,7 @@ def compare(
         for scheduler in [schedulers] if isinstance(schedulers, str) else schedulers:
             call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
+        _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(
             call, platform, workload, eviction, overrides, **flags, runs=runs, jobs=jobs, price_per_kwh=price_per_kwh

@@ -17,5 +17,9 @@ class CheckFailed(Error):
     """A study is worse than its baseline, or a policy does not conform."""
 
 
+class CheckInconclusive(CheckFailed):
+    """A study has too few runs to tell a change from the tolerance; the message says how many it needs."""
+
+
 class ModelWarning(UserWarning):
     """A doubt about a result, such as a setting that had no effect."""

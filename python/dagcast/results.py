@@ -18,6 +18,15 @@ def frame(rows: list[object]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
+class Overheads:
+    allocation_s: float
+    pinning_s: float
+    launch_s: float
+    transfer_s: float
+    scheduling_s: float
+
+
+@dataclass(frozen=True)
 class WorkerResult:
     name: str
     group: str
@@ -29,6 +38,8 @@ class WorkerResult:
     starved_s: float
     overhead_s: float
     energy_j: float | None
+    kind: str
+    overheads: Overheads | None
 
 
 @dataclass(frozen=True)
@@ -69,18 +80,44 @@ class Requests:
 
 
 @dataclass(frozen=True)
+class TensorMemory:
+    weights_bytes: int
+    gradients_bytes: int
+    optimizer_state_bytes: int
+    activations_bytes: int
+    samples_bytes: int
+    other_bytes: int
+
+
+@dataclass(frozen=True)
+class Training:
+    step_s: float
+    step_energy_j: float | None
+    samples_per_s: float | None
+    tokens_per_s: float | None
+    mfu: float | None
+    memory: TensorMemory
+    steps: int
+    simulated_steps: int
+    extrapolated: bool
+
+
+@dataclass(frozen=True)
 class Result:
     """One run."""
 
     platform: str
+    runtime: str
     workload: str
     scheduler: str
+    scheduler_options: dict[str, str]
     scheduler_code: str
     eviction: str
     overrides: list[str]
     engine: str
     noise: str
     seed: int
+    training: Training | None
     makespan_s: float
     recorded_s: float | None
     lower_bound_s: float
@@ -92,6 +129,7 @@ class Result:
     power_is_estimate: bool
     groups_without_power: list[str]
     tasks: int
+    scheduled_tasks: int
     merge_tasks: int
     skipped_tasks: int
     unfolded_tasks: int
@@ -128,11 +166,12 @@ class Comparison:
 
     platform: str
     workload: str
-    makespan_verdict: Verdict
+    makespan_verdict: Verdict  # for inference, by latency
+    latency_verdict: Verdict | None
     energy_verdict: Verdict
     power_is_estimate: bool
     warnings: list[str]
-    summary: pd.DataFrame = field(repr=False)  # a row a scheduler
+    summary: pd.DataFrame = field(repr=False)  # a row a scheduler, on each runtime
     results: pd.DataFrame = field(repr=False)  # a row a run
     differences: pd.DataFrame = field(repr=False)  # for each pair and metric, `scheduler` less `from`
 

@@ -22,7 +22,7 @@ from dagcast.results import Study
 if TYPE_CHECKING:
     import pandas as pd
 
-_TEXT_COLUMNS = ["platform", "workload", "scheduler", "eviction", "cause"]
+_TEXT_COLUMNS = ["platform", "runtime", "workload", "scheduler", "eviction", "cause"]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -60,7 +60,7 @@ def _source_text(call: Call, source: PathName | Graph | Platform, folder: Path) 
 def _write_study(call: Call, fields: Mapping[str, Any], folder: Path) -> Path:
     folder.mkdir(exist_ok=True)
     plain = {"format": 1} | {key: value for key, value in fields.items() if value is not None}
-    for key in plain.keys() & {"platforms", "workloads"}:
+    for key in plain.keys() & {"platforms", "runtimes", "workloads"}:
         plain[key] = [_source_text(call, source, folder) for source in _listed(plain[key])]
     for key, base in (("schedulers", Scheduler), ("evictions", Eviction)):
         if key in plain:
@@ -104,7 +104,8 @@ def study(
 
     With a folder `out`, the files and the report stay there and the same call resumes. A run that fails raises
     SimulationError once the rest are done, unless `allow_failures` makes it a row with a status and a cause.
-    `check` is a baseline's results.csv; a result worse by more than `tolerance` ("2%") raises CheckFailed.
+    `check` is a baseline's results.csv; a result clearly worse by more than `tolerance` ("2%") raises CheckFailed,
+    and too few runs to tell raise CheckInconclusive.
     `policies` are classes that a study file calls by their names.
     """
     if out == "":

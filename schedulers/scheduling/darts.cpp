@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "core/units.hpp"
 #include "schedulers/scheduler.hpp"
 #include "schedulers/support/darts_plans.hpp"
 #include "schedulers/support/sleepers.hpp"
@@ -22,8 +23,11 @@ std::vector<WorkerId> workers_with_own_memory(const Runtime& runtime) {
 
 class Darts final : public Scheduler {
  public:
-  Darts(Runtime& runtime, std::size_t depth)
-      : runtime_(runtime), depth_(depth), plans_(runtime, workers_with_own_memory(runtime)), sleepers_(runtime) {
+  Darts(Runtime& runtime, std::size_t depth, bool hears_of_evictions)
+      : runtime_(runtime),
+        depth_(depth),
+        plans_(runtime, workers_with_own_memory(runtime), hears_of_evictions),
+        sleepers_(runtime) {
     for (const WorkerId worker : workers_with_own_memory(runtime)) {
       device_of_[runtime.node_of(worker)] = static_cast<Device>(queues_.size());
       queues_.push_back({worker});
@@ -138,11 +142,11 @@ class Darts final : public Scheduler {
 SchedulerInfo darts_scheduler() {
   return {"darts",
           "loads the datum that unlocks the most work; for GPUs short of memory",
-          {{"prefetch", "", "tasks queued and prefetched ahead for each GPU; the runtime's queue_length"}},
+          {{"prefetch", "2", "tasks queued and prefetched ahead for each GPU"},
+           {"hears_evictions", "true", "if not, as in 2021, it picks no datum twice unless luf evicted it"}},
           [](Runtime& runtime, const Options& options) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<Darts>(runtime, options.given("prefetch")
-                                                        ? options.integer("prefetch", 1, kMaxQueueLength)
-                                                        : runtime.machine().runtime().queue_length);
+            return std::make_unique<Darts>(runtime, options.integer("prefetch", 1, kMaxQueueLength),
+                                           options.parse("hears_evictions", parse_boolean));
           },
           "luf"};
 }

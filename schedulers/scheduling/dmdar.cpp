@@ -6,7 +6,7 @@
 namespace dagcast {
 
 SchedulerInfo dmdar_scheduler() {
-  return {"dmdar", "dmda, running tasks whose data are ready first", deque_model_options(),
+  return {"dmdar", "dmda, running tasks whose data are ready first", ready_data_options(),
           [](Runtime& runtime, const Options& options) {
             return make_deque_model(runtime, options, {.counts_transfers = true, .prefers_ready_data = true});
           }};

@@ -6,7 +6,7 @@
 namespace dagcast {
 
 SchedulerInfo dmdas_scheduler() {
-  return {"dmdas", "dmda, by priority and then by ready data", deque_model_options(),
+  return {"dmdas", "dmda, by priority and then by ready data", ready_data_options(),
           [](Runtime& runtime, const Options& options) {
             return make_deque_model(
                 runtime, options,

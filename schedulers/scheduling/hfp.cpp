@@ -20,7 +20,8 @@ namespace {
 
 class Hfp final : public Scheduler {
  public:
-  Hfp(Runtime& runtime, bool steals) : runtime_(runtime), steals_(steals), sleepers_(runtime) {
+  Hfp(Runtime& runtime, bool steals, std::size_t depth)
+      : runtime_(runtime), steals_(steals), depth_(depth), sleepers_(runtime) {
     const bool has_devices =
         std::ranges::any_of(runtime.workers(), [&](WorkerId worker) { return runtime.node_of(worker) != kHostNode; });
     for (const WorkerId worker : runtime.workers()) {
@@ -66,8 +67,8 @@ class Hfp final : public Scheduler {
     const TaskId task = run.tasks.front();
     run.tasks.pop_front();
     run.prefetched -= run.prefetched > 0 ? 1 : 0;
-    const std::size_t ahead = std::min<std::size_t>(
-        run.tasks.size(), runtime_.node_of(run.worker) == kHostNode ? 0 : runtime_.machine().runtime().queue_length);
+    const std::size_t ahead =
+        std::min<std::size_t>(run.tasks.size(), runtime_.node_of(run.worker) == kHostNode ? 0 : depth_);
     while (run.prefetched < ahead) runtime_.prefetch(run.tasks[run.prefetched++], run.worker);
     return task;
   }
@@ -111,6 +112,7 @@ class Hfp final : public Scheduler {
 
   Runtime& runtime_;
   bool steals_;
+  std::size_t depth_;
   std::vector<Run> runs_;
   IdTable<std::uint32_t> run_of_{0, kNoId};  // by worker
   GroupSet packed_groups_ = 0;
@@ -127,9 +129,11 @@ class Hfp final : public Scheduler {
 SchedulerInfo hfp_scheduler() {
   return {"hfp",
           "packs ready tasks that share data; for independent tasks on GPUs short of memory",
-          {{"steal", "true", "whether an idle device takes half of the longest run"}},
+          {{"steal", "true", "whether an idle device takes half of the longest run"},
+           {"prefetch", "2", "tasks prefetched ahead for each GPU"}},
           [](Runtime& runtime, const Options& options) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<Hfp>(runtime, options.parse("steal", parse_boolean));
+            return std::make_unique<Hfp>(runtime, options.parse("steal", parse_boolean),
+                                         options.integer("prefetch", 1, kMaxQueueLength));
           },
           "belady"};
 }

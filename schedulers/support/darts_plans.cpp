@@ -4,8 +4,8 @@
 
 namespace dagcast {
 
-DartsPlans::DartsPlans(Runtime& runtime, const std::vector<WorkerId>& devices)
-    : runtime_(runtime), pool_(runtime, devices) {
+DartsPlans::DartsPlans(Runtime& runtime, const std::vector<WorkerId>& devices, bool hears_of_evictions)
+    : runtime_(runtime), pool_(runtime, devices, hears_of_evictions) {
   for (const WorkerId worker : devices) plans_.push_back({worker});
 }
 

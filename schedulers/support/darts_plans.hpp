@@ -13,7 +13,7 @@ class DartsPlans {
  public:
   using Device = DartsPool::Device;
 
-  DartsPlans(Runtime& runtime, const std::vector<WorkerId>& devices);
+  DartsPlans(Runtime& runtime, const std::vector<WorkerId>& devices, bool hears_of_evictions);
 
   /// Plans the task where it lacks nothing, trying the devices from a rotating start; otherwise pools it.
   void place(TaskId task);

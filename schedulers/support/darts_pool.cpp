@@ -12,10 +12,10 @@ constexpr double kLongestTaskNs = 1e11;
 
 }  // namespace
 
-DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices)
+DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices, bool hears_of_evictions)
     : runtime_(runtime),
       devices_(std::move(devices)),
-      hears_of_evictions_(runtime.machine().runtime().schedulers_hear_of_evictions),
+      hears_of_evictions_(hears_of_evictions),
       chance_(runtime.random().next()) {
   states_.reserve(devices_.size());
   while (states_.size() < devices_.size()) {

@@ -17,7 +17,7 @@ class DartsPool {
  public:
   using Device = std::uint32_t;  // an index into `devices`
 
-  DartsPool(Runtime& runtime, std::vector<WorkerId> devices);
+  DartsPool(Runtime& runtime, std::vector<WorkerId> devices, bool hears_of_evictions);
 
   void add(TaskId task);
   void remove(TaskId task);

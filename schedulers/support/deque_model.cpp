@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "schedulers/support/ready_queues.hpp"
 
 namespace dagcast {
@@ -19,7 +20,8 @@ class DequeModel final : public Scheduler {
         machine_(runtime.machine()),
         rules_(rules),
         forecasts_(machine_.workers().size()),
-        ready_queues_(runtime, rules.order),
+        ready_queues_(runtime, rules.order,
+                      rules.prefers_ready_data && options.parse("counts_requests", parse_boolean)),
         idle_power_w_(machine_.idle_power_w()) {
     if (!rules.prefers_ready_data) plain_queues_.resize(machine_.workers().size());
     if (!rules.counts_transfers) return;
@@ -179,6 +181,13 @@ std::vector<OptionInfo> deque_model_options() {
   return {{"alpha", "1", "weight of the expected end"},
           {"beta", "1", "weight of the transfer time"},
           {"gamma", "0", "weight of energy, in microseconds per joule"}};
+}
+
+std::vector<OptionInfo> ready_data_options() {
+  std::vector<OptionInfo> options = deque_model_options();
+  options.push_back(
+      {"counts_requests", "false", "whether a queued request counts as a transfer under way, as in 2021"});
+  return options;
 }
 
 }  // namespace dagcast

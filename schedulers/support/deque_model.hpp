@@ -22,5 +22,7 @@ std::unique_ptr<Scheduler> make_deque_model(Runtime& runtime, const Options& opt
 
 /// alpha, beta and gamma, for the members that count transfers.
 std::vector<OptionInfo> deque_model_options();
+/// The same, and those of a policy that prefers ready data.
+std::vector<OptionInfo> ready_data_options();
 
 }  // namespace dagcast

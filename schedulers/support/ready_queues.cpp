@@ -2,10 +2,10 @@
 
 namespace dagcast {
 
-ReadyQueues::ReadyQueues(const RuntimeView& runtime, QueueOrder order)
+ReadyQueues::ReadyQueues(const RuntimeView& runtime, QueueOrder order, bool requests_count_as_loading)
     : runtime_(runtime),
       order_(order),
-      requests_count_as_loading_(runtime.machine().runtime().requests_count_as_loading),
+      requests_count_as_loading_(requests_count_as_loading),
       ranked_users_(runtime.machine().nodes().size()) {
   queues_.reserve(runtime.machine().workers().size());
   while (queues_.size() < runtime.machine().workers().size())

@@ -21,7 +21,7 @@ namespace dagcast {
 /// ranked only once the oldest candidate has been found wanting, and stay ranked through `copy_changed`.
 class ReadyQueues {
  public:
-  ReadyQueues(const RuntimeView& runtime, QueueOrder order);
+  ReadyQueues(const RuntimeView& runtime, QueueOrder order, bool requests_count_as_loading);
 
   void add(TaskId task, WorkerId worker);
   std::optional<TaskId> take(WorkerId worker);

@@ -7,7 +7,7 @@
 namespace dagcast {
 
 void Ledger::record_message(const Trace::Transfer& transfer, HostId sender) {
-  record_transfer(transfer);
+  if (!record_transfer(transfer)) return;
   totals_.network_bytes += transfer.bytes;
   const Platform& platform = scenario_.parts[sender].machine.platform();
   sending_s_ += static_cast<double>(transfer.bytes) /
@@ -48,12 +48,14 @@ void Ledger::absorb(const Ledger& part, HostId host) {
   for (NodeId node = 0; node < part.totals_.memories.size(); ++node) {
     MemoryResult& memory = totals_.memories[member.first_memory + node];
     memory.peak_bytes = part.totals_.memories[node].peak_bytes;
+    uses_[member.first_memory + node] = part.uses_[node];
     memory.loads += part.totals_.memories[node].loads;
     memory.evictions = part.totals_.memories[node].evictions;
   }
   for (const auto count :
        {&RunResult::transfers, &RunResult::transferred_bytes, &RunResult::loads, &RunResult::evictions})
     totals_.*count += part.totals_.*count;
+  splits_overheads_ = part.splits_overheads_;
   totals_.makespan_s = std::max(totals_.makespan_s, part.totals_.makespan_s);
   if (trace_ != nullptr) absorb_trace(*part.trace_, host, first_added_task);
 }
@@ -84,6 +86,8 @@ void Ledger::absorb_trace(const Trace& part, HostId host, TaskId first_added_tas
     execution.worker = member.workers[own.worker];
     for (Access& access : execution.accesses) access.data = whole_datum(access.data);
   }
+  for (const Trace::Overhead& own : part.overheads)
+    trace_->overheads.push_back({member.workers[own.worker], own.cause, own.start_s, own.end_s});
   for (const Trace::Transfer& own : part.transfers) {
     trace_->transfers.push_back({whole_datum(own.data), member.first_memory + own.source,
                                  member.first_memory + own.target, own.bytes, own.start_s, own.end_s});

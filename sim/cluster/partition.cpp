@@ -31,6 +31,7 @@ class Partitioner {
       for (; gate < graph_.vertex_count() && graph_.gate(gate).submitted_before <= task; ++gate) {
         if (graph_.gate(gate).kind == Gate::Kind::write_back) add_hint(graph_.gate(gate).data);
       }
+      if (task == graph_.annotations().warmup_end) end_warmup();
       for (; pause != graph_.pauses().end() && pause->submitted_before == task; ++pause) {
         for (Draft& draft : drafts_) draft.builder.pause(pause->cleared_bytes / drafts_.size());
       }
@@ -171,6 +172,12 @@ class Partitioner {
       draft.builder.annotations().unfolding_of[id] = unfolding;
   }
 
+  // Dates of submission count from here.
+  void end_warmup() {
+    for (Draft& draft : drafts_) draft.builder.end_warmup();
+    earliest_s_ = 0;
+  }
+
   void add_hint(DataId data) {
     for (const Location copy : copies_[data]) drafts_[copy.host].builder.wont_use(copy.id);
   }
@@ -188,6 +195,7 @@ class Partitioner {
       drafts_.pop_front();
       if (graph_.submits_before_start()) draft.builder.submit_before_start();
       draft.builder.annotations().is_part_of_cluster = true;
+      draft.builder.annotations().ranks_keep_order = graph_.annotations().ranks_keep_order;
       draft.builder.annotations().unfoldings = graph_.annotations().unfoldings;
       draft.links.first_group = member.first_group;
       const auto place = [&] { return fmt::format("node {}", scenario_.parts.size()); };

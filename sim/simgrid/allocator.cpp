@@ -70,7 +70,7 @@ void Allocator::allocate(DataId data, NodeId node, Bytes bytes, WorkerId payer) 
   }
   if (is_pooled(bytes)) {
     // The pool is locked while it grows.
-    threads_.stay_busy_until(payer, state.newest_slab_at_s);
+    threads_.stay_busy_until(payer, OverheadCause::allocation, state.newest_slab_at_s);
     if (!state.pool.has_gap_for(bytes)) {
       state.pool.add_slab();
       reserve(node, state.pool.slab_bytes(), payer);
@@ -85,7 +85,8 @@ void Allocator::allocate(DataId data, NodeId node, Bytes bytes, WorkerId payer) 
 void Allocator::reserve(NodeId node, Bytes bytes, WorkerId payer) {
   nodes_[node].reserved_bytes += bytes;
   if (node == kHostNode) {
-    threads_.spend(payer, settings_.host_pinning_s_per_mib * static_cast<double>(bytes) / kBytesPerMebibyte);
+    threads_.spend(payer, OverheadCause::pinning,
+                   settings_.host_pinning_s_per_mib * static_cast<double>(bytes) / kBytesPerMebibyte);
   } else {
     call_driver(node, settings_.allocation_overhead_s);
   }
@@ -128,7 +129,7 @@ double Allocator::call_driver(NodeId node, double overhead_s) {
   const WorkerId worker = machine_.nodes()[node].owner;
   if (overhead_s == 0) return threads_.free_at_s(worker);
   const double start_s = std::max(driver_free_at_s_, threads_.free_at_s(worker));
-  return driver_free_at_s_ = threads_.stay_busy_until(worker, start_s + overhead_s);
+  return driver_free_at_s_ = threads_.stay_busy_until(worker, OverheadCause::allocation, start_s + overhead_s);
 }
 
 }  // namespace dagcast

@@ -139,6 +139,12 @@ void DataMover::discard(DataId data) {
   memories_.discard(data);
 }
 
+void DataMover::drop_from_devices(DataId data) {
+  for (NodeId node = 0; node < copies_.node_count(); ++node) {
+    if (machine_.nodes()[node].kind == MemoryKind::device && memories_.drop_spare_copy(data, node)) note_room(node);
+  }
+}
+
 // Write-backs wait for room in host RAM in the queues of their devices.
 void DataMover::note_room(NodeId node) {
   queues_.revisit(node);
@@ -410,8 +416,9 @@ void DataMover::start_transfer(RequestId id, ChannelId channel) {
   ++copies_.datum(data).transfers;
   queues_.count_in_flight(channel, +1);
   for (const NodeId end : {machine_.routes()[channel].source, request.target}) memories_.count_activity(end, +1);
-  interconnect_.send(channel, graph_.size_bytes(data),
-                     threads_.spend(driver_of(channel), machine_.runtime().transfer_overhead_s), id);
+  interconnect_.send(
+      channel, graph_.size_bytes(data),
+      threads_.spend(driver_of(channel), OverheadCause::transfer, machine_.runtime().transfer_overhead_s), id);
 }
 
 void DataMover::on_arrival(RequestId id, double start_s) {

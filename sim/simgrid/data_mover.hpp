@@ -33,6 +33,8 @@ class DataMover {
   bool try_acquire(std::span<const Access> accesses, Client client, NodeId node);
   void release(std::span<const Access> accesses, NodeId node);
   void discard(DataId data);
+  /// Frees the copies on devices that nothing uses or needs.
+  void drop_from_devices(DataId data);
   /// Copies the datum to host RAM, or on to its disk, when its link has nothing better to do.
   void write_back_in_background(DataId data);
 

@@ -25,7 +25,7 @@ void Memories::attach(EvictionPolicy& eviction, const std::string& name) {
     const NodeId node = has_room(kHostNode, graph_.size_bytes(data)) ? kHostNode : machine_.disk();
     copies_.edit(data, node, [](Copy& copy) { copy.allocated = copy.valid = true; });
     copies_.touch(data, node);
-    ledger_.record_buffer({BufferEventKind::allocated, data, node, 0}, copies_.totals(node).used_bytes);
+    record(BufferEventKind::allocated, data, node);
   }
   if (settings_.updated_data_start_on_device && machine_.accelerator_count() > 0) preload_updated_data();
 }
@@ -67,7 +67,7 @@ bool Memories::allocate(DataId data, NodeId node, Urgency urgency, WorkerId paye
   allocator_.allocate(data, node, bytes, payer);
   copies_.edit(data, node, [](Copy& copy) { copy.allocated = true; });
   copies_.touch(data, node);
-  ledger_.record_buffer({BufferEventKind::allocated, data, node, clock_.now_s()}, copies_.totals(node).used_bytes);
+  record(BufferEventKind::allocated, data, node);
   return true;
 }
 
@@ -157,9 +157,22 @@ void Memories::discard(DataId data) {
   }
 }
 
+bool Memories::drop_spare_copy(DataId data, NodeId node) {
+  const Copy& copy = copies_.copy(data, node);
+  if (!copy.allocated || copy.protection() != Protection::none || copy.requests > 0 || copies_.is_only_copy(data, node))
+    return false;
+  release(data, node, BufferEventKind::freed, true);
+  return true;
+}
+
+void Memories::record(BufferEventKind kind, DataId data, NodeId node) {
+  ledger_.record_buffer({kind, data, node, clock_.now_s()}, graph_.scenario().graph.datum(graph_.origin(data)).kind,
+                        copies_.totals(node).used_bytes);
+}
+
 void Memories::release(DataId data, NodeId node, BufferEventKind kind, bool keeps_buffer) {
   copies_.edit(data, node, [](Copy& copy) { copy.allocated = copy.valid = false; });
-  ledger_.record_buffer({kind, data, node, clock_.now_s()}, copies_.totals(node).used_bytes);
+  record(kind, data, node);
   allocator_.release(data, node, graph_.size_bytes(data), keeps_buffer);
 }
 

@@ -31,6 +31,8 @@ class Memories {
   void unpin(DataId data, NodeId node);
   /// Frees a temporary's copies: now, or when their transfers end.
   void discard(DataId data);
+  /// Frees the copy and returns true, unless it is in use, is wanted or is the only one.
+  bool drop_spare_copy(DataId data, NodeId node);
 
   /// Whether the memory's worker can do nothing until its write-backs or frees end.
   bool is_blocked(NodeId node) const {
@@ -63,6 +65,7 @@ class Memories {
   bool has_room(NodeId node, Bytes bytes) const;
   bool make_room(NodeId node, Bytes bytes, Urgency urgency);
   void choose_victims(Shortage shortage);
+  void record(Trace::BufferEvent::Kind kind, DataId data, NodeId node);
   void evict(DataId data, NodeId node, bool keeps_buffer);
   void release(DataId data, NodeId node, Trace::BufferEvent::Kind kind, bool keeps_buffer);
 

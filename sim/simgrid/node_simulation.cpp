@@ -25,6 +25,8 @@ bool drain(std::vector<Item>& items, Handler handle) {
 NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& request, const PolicyChoice& policies,
                                Ledger& ledger, const Surroundings& surroundings)
     : ScenarioRuntime(scenario, ledger.trace(), request.seed + (std::uint64_t{surroundings.host} << 48)),
+      ledger_(ledger),
+      on_warm_(surroundings.on_warm),
       noise_(request.noise, request.seed),
       clock_([this] { settle(); }),
       threads_(scenario.machine, clock_, ledger),
@@ -37,6 +39,7 @@ NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& reque
       workers_({live_graph_, noise_, surroundings.fabric, clock_, threads_, memories_, mover_, flow_, ledger},
                policies.scheduler_name),
       eviction_(policies.make_eviction(*this)) {
+  workers_.await_submissions(flow_.submission_span_s());
   copies_.attach(*eviction_, false);
   memories_.attach(*eviction_, policies.eviction);
   scheduler_ = policies.make_scheduler(*this);
@@ -62,7 +65,13 @@ void NodeSimulation::begin(std::uint32_t /*unused*/) {
     if (live_graph_.is_communication(task) || live_graph_.scenario().bound_worker(task) != kNoId)
       scheduler_->cancelled(task);
   }
-  flow_.start(*eviction_);
+  flow_.start(*eviction_, on_warm_);
+}
+
+void NodeSimulation::begin_counting(std::uint32_t /*unused*/) {
+  ledger_.start_clock(clock_.now_s());
+  workers_.await_submissions(clock_.now_s() + flow_.submission_span_s());
+  flow_.submit_counted_tasks();
 }
 
 void NodeSimulation::settle() {

@@ -16,11 +16,15 @@ class NodeSimulation final : public ScenarioRuntime, public MemoryView {
     Fabric& fabric;
     ClusterNetwork* network = nullptr;
     HostId host = 0;
+    std::function<void()> on_warm = {};  // hears that the node's warm-up is over
   };
 
   /// It begins when the clock runs.
   NodeSimulation(const Scenario& scenario, const RunRequest& request, const PolicyChoice& policies, Ledger& ledger,
                  const Surroundings& surroundings);
+
+  /// Ends the wait after the warm-up.
+  void start_clock() { clock_.call_at<&NodeSimulation::begin_counting>(0, this, 0); }
 
   std::size_t unfinished_tasks() const { return flow_.unfinished_tasks(); }
   /// Whether any of them is ready.
@@ -51,8 +55,11 @@ class NodeSimulation final : public ScenarioRuntime, public MemoryView {
  private:
   void add_handlers(Ledger& ledger, const Surroundings& surroundings);
   void begin(std::uint32_t unused);
+  void begin_counting(std::uint32_t unused);
   void settle();
 
+  Ledger& ledger_;
+  std::function<void()> on_warm_;
   Noise noise_;
   Clock clock_;
   WorkerThreads threads_;

@@ -15,10 +15,16 @@ void run_cluster(const Scenario& scenario, const RunRequest& request, const Poli
   std::deque<Trace> traces;
   std::deque<Ledger> ledgers;
   std::deque<NodeSimulation> nodes;
+  std::size_t warm_nodes = 0;
+  const auto on_warm = [&] {
+    if (++warm_nodes < nodes.size()) return;
+    ledger.start_clock(nodes.front().now_s());
+    for (NodeSimulation& node : nodes) node.start_clock();
+  };
   for (const Scenario& part : scenario.parts) {
     ledgers.emplace_back(part, ledger.trace() == nullptr ? nullptr : &traces.emplace_back());
     nodes.emplace_back(part, request, policies, ledgers.back(),
-                       NodeSimulation::Surroundings{fabric, &network, static_cast<HostId>(nodes.size())});
+                       NodeSimulation::Surroundings{fabric, &network, static_cast<HostId>(nodes.size()), on_warm});
   }
   fabric.seal();
   Clock::run();
@@ -39,6 +45,7 @@ RunResult run(const Scenario& scenario, const RunRequest& request) {
   RunResult result =
       record_run(scenario, request, [&](Ledger& ledger) { run_on_simgrid(scenario, request, policies, ledger); });
   result.eviction = policies.eviction;
+  result.scheduler_options = policies.scheduler_options;
   result.scheduler_code = scheduler_origin(request.scheduler);
   return result;
 }
@@ -51,7 +58,7 @@ void run_on_simgrid(const Scenario& scenario, const RunRequest& request, const P
     return;
   }
   Fabric fabric;
-  NodeSimulation node(scenario, request, policies, ledger, {fabric});
+  NodeSimulation node(scenario, request, policies, ledger, {.fabric = fabric, .on_warm = [&] { node.start_clock(); }});
   fabric.seal();
   Clock::run();
   if (node.unfinished_tasks() > 0) throw SimulationError(node.describe_stall());

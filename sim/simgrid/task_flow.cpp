@@ -12,6 +12,7 @@ TaskFlow::TaskFlow(LiveGraph& graph, CopyTable& copies, DataMover& mover, Clock&
       clock_(clock),
       settings_(graph.scenario().machine.runtime()),
       unfinished_predecessors_(fixed_.predecessor_counts()),
+      phase_end_(fixed_.annotations().warmup_end.value_or(fixed_.task_count())),
       remaining_uses_(fixed_.data_count()) {
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
     for (const Access access : fixed_.accesses(task)) ++remaining_uses_[access.data];
@@ -20,26 +21,42 @@ TaskFlow::TaskFlow(LiveGraph& graph, CopyTable& copies, DataMover& mover, Clock&
 }
 
 // The application also submits an empty task for each join, each hint and each temporary that it is done with, and
-// itself hands over the tasks that depend on nothing.
+// itself hands over the tasks that depend on nothing. Dates count from the start of the warm-up, or from its end.
 void TaskFlow::date_submissions() {
+  struct Process {
+    double submissions = 0;
+    double roots = 0;
+    double paused_s = 0;
+  };
+  const Annotations& notes = fixed_.annotations();
   IdTable<std::uint32_t> later_uses = remaining_uses_;
   auto gate = static_cast<VertexId>(fixed_.task_count());
-  double submissions = 0;
-  double roots = 0;
-  double paused_s = 0;
+  std::unordered_map<std::uint32_t, Process> processes;  // by rank
+  Process* process = &processes[0];
+  double earliest_s = 0;
   submitted_at_s_.reserve(fixed_.task_count());
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    for (; gate < fixed_.vertex_count() && fixed_.gate(gate).submitted_before <= task; ++gate) {
-      submissions += fixed_.gate(gate).kind == Gate::Kind::demote ? 0 : 1;
+    for (; gate < fixed_.vertex_count() && fixed_.gate(gate).kind != Gate::Kind::barrier &&
+           fixed_.gate(gate).submitted_before <= task;
+         ++gate) {
+      process->submissions += fixed_.gate(gate).kind == Gate::Kind::demote ? 0 : 1;
     }
+    if (task == notes.warmup_end) {
+      for (auto& entry : processes) entry.second = {};
+      earliest_s = 0;
+    }
+    if (notes.ranks_keep_order && notes.bindings[task].kind == Binding::Kind::rank)
+      process = &processes[notes.bindings[task].index];
     // A collective is one call, however many steps it has, and a message is posted with the task that needs it.
     const double own = graph_.is_communication(task) ? 0 : 1;
-    const double busy_s = (submissions += own) * settings_.submit_overhead_s + roots * settings_.release_overhead_s;
-    paused_s = std::max(paused_s, fixed_.earliest_submission_s(task) - busy_s);
-    submitted_at_s_.push_back(busy_s + paused_s);
-    roots += unfinished_predecessors_[task] == 0 ? own : 0;
+    const double busy_s =
+        (process->submissions += own) * settings_.submit_overhead_s + process->roots * settings_.release_overhead_s;
+    earliest_s = std::max(earliest_s, fixed_.earliest_submission_s(task));
+    process->paused_s = std::max(process->paused_s, earliest_s - busy_s);
+    submitted_at_s_.push_back(busy_s + process->paused_s);
+    process->roots += unfinished_predecessors_[task] == 0 ? own : 0;
     for (const Access access : fixed_.accesses(task)) {
-      submissions += --later_uses[access.data] == 0 && graph_.is_temporary(access.data) ? own : 0;
+      process->submissions += --later_uses[access.data] == 0 && graph_.is_temporary(access.data) ? own : 0;
     }
   }
 }
@@ -47,7 +64,8 @@ void TaskFlow::date_submissions() {
 // A hint or a free is two empty tasks: one acquires the datum, and submits another to let it go.
 double TaskFlow::request_overhead_s() const { return 2 * settings_.release_overhead_s + settings_.submit_overhead_s; }
 
-void TaskFlow::start(EvictionPolicy& eviction) {
+void TaskFlow::start(EvictionPolicy& eviction, std::function<void()> on_warm) {
+  if (fixed_.annotations().warmup_end) on_warm_ = std::move(on_warm);
   eviction_ = &eviction;
   std::vector<VertexId> open;
   for (auto vertex = static_cast<VertexId>(fixed_.task_count()); vertex < fixed_.vertex_count(); ++vertex) {
@@ -57,6 +75,24 @@ void TaskFlow::start(EvictionPolicy& eviction) {
   // These are hints about data that are still at home.
   for (const VertexId vertex : open) release_successors(vertex);
   submit_until_pause();
+  check_warmup();
+}
+
+double TaskFlow::submission_span_s() const {
+  const auto dates_s = std::span(submitted_at_s_).subspan(phase_start_, phase_end_ - phase_start_);
+  return dates_s.empty() ? 0 : std::ranges::max(dates_s);
+}
+
+// The warm-up is over once its merges are, too.
+void TaskFlow::check_warmup() {
+  if (!on_warm_ || unfinished_tasks() > fixed_.task_count() - phase_end_) return;
+  phase_start_ = std::exchange(phase_end_, fixed_.task_count());
+  std::exchange(on_warm_, nullptr)();
+}
+
+void TaskFlow::submit_counted_tasks() {
+  paused_s_ = clock_.now_s();
+  submit_until_pause();
 }
 
 // Each pause moves all the later dates by the time that the application lost in it.
@@ -64,16 +100,20 @@ void TaskFlow::submit_until_pause() {
   const std::span<const Pause> pauses =
       std::span(fixed_.pauses()).first(settings_.application_pauses ? fixed_.pauses().size() : 0);
   const TaskId first = submitted_tasks_;
-  if (first > 0) paused_s_ += std::max(0.0, clock_.now_s() - submitted_at_s_[first - 1]);
-  for (; next_pause_ < pauses.size() && pauses[next_pause_].submitted_before == first; ++next_pause_)
+  if (first > phase_start_) paused_s_ += std::max(0.0, clock_.now_s() - submitted_at_s_[first - 1]);
+  for (; first < phase_end_ && next_pause_ < pauses.size() && pauses[next_pause_].submitted_before == first;
+       ++next_pause_)
     paused_s_ +=
         settings_.clearing_s_per_mib * static_cast<double>(pauses[next_pause_].cleared_bytes) / kBytesPerMebibyte;
-  submitted_tasks_ = next_pause_ < pauses.size() ? pauses[next_pause_].submitted_before : fixed_.task_count();
+  submitted_tasks_ =
+      next_pause_ < pauses.size() ? std::min(phase_end_, pauses[next_pause_].submitted_before) : phase_end_;
   roots_.clear();
   for (TaskId task = first; task < submitted_tasks_; ++task) {
     submitted_at_s_[task] += paused_s_;
     if (unfinished_predecessors_[task] == 0) roots_.push_back(task);
   }
+  if (fixed_.annotations().ranks_keep_order)
+    std::ranges::stable_sort(roots_, {}, [&](TaskId task) { return submitted_at_s(task); });
   submit_roots(0);
 }
 
@@ -155,6 +195,8 @@ void TaskFlow::open_gate(VertexId vertex) {
     mover_.write_back_in_background(gate.data);
     housekeeping_.gates_s += request_overhead_s();
   }
+  if (gate.kind == Gate::Kind::demote && fixed_.datum(gate.data).kind == TensorKind::samples)
+    mover_.drop_from_devices(gate.data);
   for (NodeId node = 0; gate.kind == Gate::Kind::demote && node < copies_.node_count(); ++node) {
     if (machine.evicts(node) && copies_.copy(gate.data, node).allocated) eviction_->wont_use(gate.data, node);
   }
@@ -230,6 +272,7 @@ void TaskFlow::finish(TaskId task) {
   ++finished_;
   for (Interceptor* interceptor : interceptors_) interceptor->finished(task);
   if (graph_.parent(task) == kNoId) release_after(task);
+  check_warmup();
   if (unfinished_tasks() == 0) mover_.stop();
 }
 
@@ -240,7 +283,7 @@ void TaskFlow::release_after(TaskId task) {
   }
   if (!graph_.is_merge(task)) {
     release_successors(task);
-    if (++finished_fixed_tasks_ == submitted_tasks_ && submitted_tasks_ < fixed_.task_count()) submit_until_pause();
+    if (++finished_fixed_tasks_ == submitted_tasks_ && submitted_tasks_ < phase_end_) submit_until_pause();
     return;
   }
   const MergeStep step = merge_steps_[task - fixed_.task_count()];

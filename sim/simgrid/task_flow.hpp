@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <queue>
 #include <unordered_map>
 #include <vector>
@@ -31,7 +32,11 @@ class TaskFlow {
   TaskFlow(LiveGraph& graph, CopyTable& copies, DataMover& mover, Clock& clock);
 
   void add_interceptor(Interceptor& interceptor) { interceptors_.push_back(&interceptor); }
-  void start(EvictionPolicy& eviction);
+  /// If the graph has a warm-up, only that is submitted, and `on_warm` is called once it is over.
+  void start(EvictionPolicy& eviction, std::function<void()> on_warm);
+  void submit_counted_tasks();
+  /// How long the tasks that are next to be submitted, of the warm-up or after it, take to submit.
+  double submission_span_s() const;
   /// The task's accesses on this worker: each reduction becomes a write or an update of the worker's private copy.
   /// They are in the order of the data, which is the order of fetching.
   void bind_accesses(TaskId task, WorkerId worker, std::vector<Access>& bound);
@@ -53,7 +58,6 @@ class TaskFlow {
   std::size_t unfinished_tasks() const { return graph_.task_count() - finished_; }
   /// Handed over, and not finished.
   std::size_t tasks_in_hand() const { return tasks_in_hand_; }
-  double submitted_at_s(TaskId task) const { return submitted_at_s_[task]; }
 
  private:
   struct Waiter {
@@ -75,7 +79,9 @@ class TaskFlow {
     int unfinished_inputs = 0;
   };
 
+  double submitted_at_s(TaskId task) const { return submitted_at_s_[task]; }
   void date_submissions();
+  void check_warmup();
   double request_overhead_s() const;
   void submit_until_pause();
   void submit_roots(std::uint32_t first);
@@ -104,6 +110,9 @@ class TaskFlow {
   TaskId finished_fixed_tasks_ = 0;
   std::size_t next_pause_ = 0;
   double paused_s_ = 0;
+  TaskId phase_start_ = 0;  // the tasks of the warm-up, and then the counted ones
+  TaskId phase_end_;
+  std::function<void()> on_warm_;
   IdTable<std::uint32_t> remaining_uses_;
   std::unordered_map<DataId, Lock> locks_;
   std::unordered_map<DataId, std::vector<std::pair<WorkerId, DataId>>> private_copies_;

@@ -15,7 +15,9 @@ namespace dagcast {
 class WorkerThreads {
  public:
   WorkerThreads(const Machine& machine, const Clock& clock, Ledger& ledger)
-      : machine_(machine), clock_(clock), ledger_(ledger), threads_(machine.workers().size()) {}
+      : machine_(machine), clock_(clock), ledger_(ledger), threads_(machine.workers().size()) {
+    ledger.split_overheads();
+  }
 
   // An id past the workers' stands for a thread of the runtime's own, as for a disk, which is never busy.
   double free_at_s(WorkerId worker) const {
@@ -23,14 +25,16 @@ class WorkerThreads {
   }
 
   /// Returns the date at which the thread is done.
-  double spend(WorkerId worker, double overhead_s) { return stay_busy_until(worker, free_at_s(worker) + overhead_s); }
+  double spend(WorkerId worker, OverheadCause cause, double overhead_s) {
+    return stay_busy_until(worker, cause, free_at_s(worker) + overhead_s);
+  }
 
-  double stay_busy_until(WorkerId worker, double date_s) {
+  double stay_busy_until(WorkerId worker, OverheadCause cause, double date_s) {
     if (worker >= threads_.size()) return clock_.now_s();
     account_until(worker, clock_.now_s());
     Thread& thread = threads_[worker];
     thread.free_at_s = std::max(thread.free_at_s, date_s);
-    ledger_.account(worker, WorkerActivity::overhead, thread.free_at_s);
+    ledger_.account(worker, cause, thread.free_at_s);
     return thread.free_at_s;
   }
 

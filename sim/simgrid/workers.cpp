@@ -30,6 +30,7 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
       machine_(parts.graph.scenario().machine),
       settings_(machine_.runtime()),
       task_overhead_s_(task_overhead_s(machine_, scheduler_name)),
+      bound_task_overhead_s_(task_overhead_s(machine_, "default")),
       crowding_(machine_),
       buses_(parts.graph, parts.fabric, parts.clock, [this](WorkerId worker) { on_flows_end(worker); }),
       pipelines_(machine_.workers().size()),
@@ -43,11 +44,12 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
     // A worker polls host RAM, and its own memory if it has one.
     pipeline.poll_s = settings_.poll_overhead_s * (machine_.workers()[worker].node == kHostNode ? 1 : 2);
   }
-  const TaskGraph& graph = parts.graph.scenario().graph;
-  const double submission_end_s = graph.task_count() > 0 ? parts.flow.submitted_at_s(graph.task_count() - 1) : 0;
-  if (graph.submits_before_start()) start_s_ = submission_end_s;
+}
+
+void Workers::await_submissions(double end_s) {
+  if (parts_.graph.scenario().graph.submits_before_start()) start_s_ = end_s;
   if (settings_.submission_takes_worker && pipelines_.size() >= machine_.cores())
-    parts_.threads.stay_busy_until(pipelines_.size() - 1, submission_end_s);
+    parts_.threads.stay_busy_until(pipelines_.size() - 1, OverheadCause::scheduling, end_s);
 }
 
 void Workers::attach(Scheduler& scheduler, EvictionPolicy& eviction) {
@@ -57,9 +59,10 @@ void Workers::attach(Scheduler& scheduler, EvictionPolicy& eviction) {
 
 void Workers::push_ready_tasks(std::optional<WorkerId> releaser) {
   const TaskFlow::Housekeeping housekeeping = parts_.flow.take_housekeeping();
-  if (housekeeping.frees_s > 0 && releaser) parts_.threads.spend(*releaser, housekeeping.frees_s);
+  if (housekeeping.frees_s > 0 && releaser)
+    parts_.threads.spend(*releaser, OverheadCause::scheduling, housekeeping.frees_s);
   for (const TaskId task : parts_.flow.ready_tasks()) {
-    pushing_at_s_ = releaser ? parts_.threads.spend(*releaser, settings_.release_overhead_s)
+    pushing_at_s_ = releaser ? parts_.threads.spend(*releaser, OverheadCause::scheduling, settings_.release_overhead_s)
                              : parts_.clock.now_s() + settings_.release_overhead_s;
     pushed_at_s_[task] = pushing_at_s_;
     parts_.ledger.record_ready(pushing_at_s_);
@@ -73,7 +76,8 @@ void Workers::push_ready_tasks(std::optional<WorkerId> releaser) {
   }
   parts_.flow.ready_tasks().clear();
   pushing_at_s_ = kNotPushed;
-  if (housekeeping.gates_s > 0 && releaser) parts_.threads.spend(*releaser, housekeeping.gates_s);
+  if (housekeeping.gates_s > 0 && releaser)
+    parts_.threads.spend(*releaser, OverheadCause::scheduling, housekeeping.gates_s);
   // Those that the releaser woke begin to poll before it does. Where polling takes no time, it is ahead of them.
   const bool goes_last = releaser && settings_.poll_overhead_s > 0;
   if (releaser && !goes_last) wake(*releaser);
@@ -173,9 +177,10 @@ void Workers::pop(WorkerId worker) {
   pipeline.is_fetching = true;
   parts_.flow.bind_accesses(slot.task, worker, slot.accesses);
   parts_.threads.account_until(worker, now_s - pipeline.poll_s);
-  parts_.ledger.account(worker, WorkerActivity::overhead, now_s);
-  const double overhead_s = task_overhead_s_ + settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
-  parts_.threads.stay_busy_until(worker,
+  parts_.ledger.account(worker, OverheadCause::scheduling, now_s);
+  const double overhead_s = (slot.is_bound ? bound_task_overhead_s_ : task_overhead_s_) +
+                            settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
+  parts_.threads.stay_busy_until(worker, OverheadCause::scheduling,
                                  std::max(now_s, std::exchange(pushed_at_s_[slot.task], kNotPushed)) + overhead_s);
   parts_.threads.set_waiting_for_data(worker, true);
   eviction_->task_committed(slot.task, machine_.workers()[worker].node);
@@ -194,7 +199,8 @@ void Workers::try_launch(WorkerId worker) {
   parts_.threads.set_waiting_for_data(worker, false);
   if (pipeline.launched++ == 0 && !slot.is_bound) scheduler_->started(slot.task, worker);
 
-  const double start_s = std::max(parts_.threads.spend(worker, pipeline.launch_overhead_s), pipeline.device_free_at_s);
+  const double start_s = std::max(parts_.threads.spend(worker, OverheadCause::launch, pipeline.launch_overhead_s),
+                                  pipeline.device_free_at_s);
   const double duration_s = parts_.graph.sampled_duration_s(slot.task, worker, parts_.noise, slot.implementation);
   pipeline.device_free_at_s = start_s + duration_s;
   crowding_.begin(worker, start_s, duration_s, parts_.graph.cost(slot.task, worker, slot.implementation).slowdown);

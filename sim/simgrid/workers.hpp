@@ -31,6 +31,8 @@ class Workers {
 
   void attach(Scheduler& scheduler, EvictionPolicy& eviction);
 
+  /// The application submits tasks from now until that date.
+  void await_submissions(double end_s);
   /// Hands the flow's ready tasks to the scheduler, or those with a rank straight to their workers.
   void push_ready_tasks(std::optional<WorkerId> releaser);
   void prefetch(TaskId task, WorkerId worker);
@@ -101,6 +103,7 @@ class Workers {
   const Machine& machine_;
   const RuntimeSettings& settings_;
   double task_overhead_s_;
+  double bound_task_overhead_s_;  // a task with a rank meets no scheduler
   Scheduler* scheduler_ = nullptr;
   EvictionPolicy* eviction_ = nullptr;
   Crowding crowding_;

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "platforms/runtime_file.hpp"
 
 namespace dagcast::starpu {
 namespace {
@@ -49,7 +50,7 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
     return std::map<std::string, std::string, std::less<>>(pairs.begin(), pairs.end());
   };
   auto wanted = as_map(settings);
-  const auto when_on = as_map(starpu_runtime_settings());
+  const auto when_on = as_map(built_in_runtime("starpu"));
   const auto when_off = as_map({});
   const std::array switches{
       Switch{"STARPU_SIMGRID_TASK_SUBMIT_COST", {"submit_overhead"}},
@@ -67,8 +68,8 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
       std::vector<std::string> own;
       for (const std::string_view key : one.keys)
         own.push_back(fmt::format("runtime.{}={}", key, when_on.find(key)->second));
-      reject("StarPU can only have {}, or 0{}; --set runtime=null drops the platform's own settings",
-             join(own, " with "), own.size() > 1 ? " for them all" : "");
+      reject("StarPU can only have {}, or 0{}; --runtime starpu has them all", join(own, " with "),
+             own.size() > 1 ? " for them all" : "");
     }
     setup.variables[one.variable] = is(when_on) ? "1" : "0";
     for (const std::string_view key : one.keys) wanted.erase(wanted.find(key));
@@ -81,8 +82,7 @@ void describe_runtime(const RuntimeSettings& settings, MachineSetup& setup) {
   setup.variables["STARPU_CUDA_PIPELINE"] = std::to_string(std::min(settings.pipeline_depth, kDeepestPipeline));
   wanted.erase("starpu_may_override");
   // Our own schedulers heed these on any engine.
-  for (const char* key : {"queue_length", "unfold_below", "requests_count_as_loading", "schedulers_hear_of_evictions"})
-    wanted.erase(key);
+  for (const char* key : {"scheduler_options", "unfold_below"}) wanted.erase(key);
   wanted.erase("pipeline_depth");
   wanted.erase("estimates_assume_contention");  // the bandwidth matrix carries it
 

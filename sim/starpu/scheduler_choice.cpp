@@ -27,6 +27,7 @@ SchedulerChoice choose_own_policy(const Spec& spec, const Machine& machine) {
   }
   const Options options(spec, declared);
   SchedulerChoice choice{spec.name};
+  choice.options = {spec.options.begin(), spec.options.end()};
   if (options.given("prefetch")) {
     choice.variables["STARPU_NTASKS_THRESHOLD"] = std::to_string(options.integer("prefetch", 1, INT32_MAX));
   }
@@ -75,10 +76,10 @@ SchedulerChoice choose_scheduler(const RunRequest& request, const Machine& machi
     known.insert(known.end(), scheduler_names().begin(), scheduler_names().end());
     throw InputError(unknown_name("scheduler", spec.name, known));
   }
-  choose_policies(request, machine);
+  const PolicyChoice ours = choose_policies(request, machine);
   const std::string origin = scheduler_origin(request.scheduler);
   if (origin == "python") reject("{}: a scheduler in Python runs on the simgrid engine only", request.scheduler);
-  return {.origin = origin};
+  return {.origin = origin, .options = ours.scheduler_options};
 }
 
 // StarPU takes about 12 kB for each datum, and holds every submitted task.

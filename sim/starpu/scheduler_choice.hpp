@@ -22,6 +22,7 @@ struct SchedulerChoice {
   Variables variables;
   bool needs_energy_model = false;
   std::string origin = "starpu";  // for RunResult::scheduler_code
+  std::map<std::string, std::string> options = {};
 };
 
 /// A name that StarPU knows means its own policy, unless `code=dagcast` is given. Raises InputError for an option or

@@ -39,12 +39,29 @@ bool is_blank(const std::string& cell) { return cell.empty() || cell == "NA"; }
 
 }  // namespace
 
+const std::array<GatedFigure, 4> kGatedFigures{
+    GatedFigure{"makespan", "makespan_s", [](const RunResult& run) { return std::optional(run.makespan_s); },
+                format_seconds},
+    GatedFigure{"energy", "energy_j", [](const RunResult& run) { return run.energy_j; }, format_joules},
+    GatedFigure{
+        "mean latency", "requests.mean_latency_s",
+        [](const RunResult& run) { return run.requests ? std::optional(run.requests->mean_latency_s) : std::nullopt; },
+        format_seconds},
+    GatedFigure{
+        "99% latency", "requests.p99_latency_s",
+        [](const RunResult& run) { return run.requests ? std::optional(run.requests->p99_latency_s) : std::nullopt; },
+        format_seconds}};
+
 Baseline read_baseline(const std::string& path, const Study& study) {
   const std::vector<CsvRow> rows = read_csv(path);
   if (rows.empty()) reject("{}: the file is empty", path);
   const CsvRow identity = identity_columns(study);
   std::map<std::string, std::size_t> columns;
-  for (const CsvRow& names : {identity, CsvRow{"seed", "status", "makespan_s", "energy_j"}}) {
+  CsvRow others{"seed", "status", "makespan_s", "energy_j"};
+  for (const GatedFigure& figure : kGatedFigures) {
+    if (std::ranges::count(rows.front(), figure.column) > 0) others.emplace_back(figure.column);
+  }
+  for (const CsvRow& names : {identity, others}) {
     for (const std::string& name : names)
       columns[name] = with_place([&] { return std::string(path); }, [&] { return find_column(rows.front(), name); });
   }
@@ -61,8 +78,11 @@ Baseline read_baseline(const std::string& path, const Study& study) {
     BaselineRun run;
     if (parse_status(row[columns["status"]]) == RunStatus::ok) {
       has_finished_run = true;
-      run.makespan_s = parse("makespan_s", parse_figure);
-      if (!is_blank(row[columns["energy_j"]])) run.energy_j = parse("energy_j", parse_figure);
+      for (std::size_t figure = 0; figure < run.size(); ++figure) {
+        const std::string name = kGatedFigures.at(figure).column;
+        if (figure == 0 || (columns.contains(name) && !is_blank(row[columns[name]])))
+          run.at(figure) = parse(name, parse_figure);
+      }
     }
     const std::uint64_t seed =
         parse("seed", [](const std::string& text) { return parse_integer(text, 0, kLargestSeed); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "study/csv.hpp"
@@ -7,10 +8,17 @@
 
 namespace dagcast {
 
-struct BaselineRun {
-  std::optional<double> makespan_s;  // nothing if it did not finish
-  std::optional<double> energy_j;
+/// A figure that the gate watches.
+struct GatedFigure {
+  const char* name;
+  const char* column;  // of results.csv
+  std::optional<double> (*of)(const RunResult&);
+  std::string (*format)(double);
 };
+extern const std::array<GatedFigure, 4> kGatedFigures;
+
+/// By figure. A run that did not finish has none, and any other has the first.
+using BaselineRun = std::array<std::optional<double>, 4>;
 
 /// An earlier results.csv: by the cells of `identity_columns`, then by seed.
 using Baseline = std::map<CsvRow, std::map<std::uint64_t, BaselineRun>>;

@@ -4,9 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
+#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "sim/engine.hpp"
+#include "sim/noise.hpp"
+#include "study/statistics.hpp"
 #include "study/tables.hpp"
 
 namespace dagcast {
@@ -39,50 +44,92 @@ std::optional<BaselineRuns> take_match(Baseline& baseline, CsvRow cells, const s
   return std::nullopt;
 }
 
-struct Totals {
-  const char* figure;
-  std::string (*format)(double);
-  double now = 0;
-  double before = 0;
-  double count = 0;
-
-  void add(double value, double baseline_value) {
-    now += value;
-    before += baseline_value;
-    ++count;
-  }
+/// One figure of one configuration, now and in the baseline, seed by seed.
+struct Pairs {
+  std::vector<double> now;
+  std::vector<double> before;
 };
 
-std::pair<Kind, std::string> compare(const Study& study, std::span<const RunRecord> records,
-                                     const BaselineRuns& earlier, double tolerance) {
-  std::array totals{Totals{"makespan", format_seconds}, Totals{"energy", format_joules}};
+/// What is the same for all of a study's configurations.
+struct Rule {
+  double tolerance;
+  double comparisons;
+  bool is_exact;  // the runs have no noise, so one of them tells all
+};
+
+struct Judgement {
+  Kind kind = Kind::passed;
+  std::string detail;
+  double runs_needed = 0;
+};
+
+std::vector<double> scaled(std::vector<double> figures, double factor) {
+  for (double& figure : figures) figure *= factor;
+  return figures;
+}
+
+// The runs are enough once their margin is half the tolerance, for no change and a change of that size then lie well
+// apart. A change just beyond the tolerance takes more.
+Judgement judge_figure(const GatedFigure& figure, const Pairs& pairs, const Rule& rule) {
+  const auto is_same = [](double one, double other) { return std::abs(one - other) <= kRoundingShare * other; };
+  if (std::ranges::equal(pairs.now, pairs.before, is_same)) return {};
+  const double before = estimate_mean(pairs.before).mean;
+  const double now = estimate_mean(pairs.now).mean;
+  const double unknown_margin = rule.is_exact ? 0 : std::numeric_limits<double>::infinity();
+  const std::vector<double> ceiling = scaled(pairs.before, 1 + rule.tolerance + kRoundingShare);
+  const Estimate excess = paired_difference(pairs.now, ceiling, rule.comparisons).gap;
+  const Estimate saving = paired_difference(scaled(pairs.before, 1 - rule.tolerance), pairs.now, rule.comparisons).gap;
+  const double margin = excess.margin.value_or(unknown_margin);
+  const std::string detail = fmt::format("{} went from {} to {} ({:+.3g}%{})", figure.name, figure.format(before),
+                                         figure.format(now), 100 * (now / before - 1),
+                                         excess.margin > 0 ? fmt::format(" +/- {:.2g}%", 100 * margin / before) : "");
+  if (excess.mean > margin) return {Kind::regressed, detail};
+  if (saving.mean > saving.margin.value_or(unknown_margin)) return {Kind::improved, detail};
+
+  const double enough = rule.tolerance * before / 2;
+  if (excess.mean + margin <= 0 || (excess.mean <= 0 && margin <= enough)) return {};
+  if (!excess.margin) return {Kind::inconclusive, detail, kFirstGuessOfSeeds};
+  const double wanted = enough > 0 && margin > enough ? enough : std::abs(excess.mean) / 2;
+  return {Kind::inconclusive, detail, pairs_needed(pairs.now, ceiling, rule.comparisons, wanted)};
+}
+
+Judgement compare(const Study& study, std::span<const RunRecord> records, const BaselineRuns& earlier,
+                  const Rule& rule) {
+  std::array<Pairs, std::tuple_size_v<BaselineRun>> figures;
   for (const auto& [seed, run] : earlier) {
-    if (!run.makespan_s) continue;
+    if (!run.front()) continue;
     if (seed - study.first_seed >= records.size())
       return {Kind::missing, fmt::format("the study no longer runs seed {}", seed)};
-    const RunResult& result = records[seed - study.first_seed].result;
-    totals[0].add(result.makespan_s, *run.makespan_s);
-    if (!run.energy_j) continue;
-    if (!result.energy_j) return {Kind::missing, "its energy is no longer known"};
-    totals[1].add(*result.energy_j, *run.energy_j);
+    for (std::size_t index = 0; index < figures.size(); ++index) {
+      if (!run.at(index)) continue;
+      const std::optional<double> now = kGatedFigures.at(index).of(records[seed - study.first_seed].result);
+      if (!now) return {Kind::missing, fmt::format("its {} is no longer known", kGatedFigures.at(index).name)};
+      figures.at(index).now.push_back(*now);
+      figures.at(index).before.push_back(*run.at(index));
+    }
   }
-  if (totals[0].count == 0) return {Kind::added, "it did not finish in the baseline"};
-  Kind kind = Kind::passed;
-  std::vector<std::string> changes;
-  for (const Totals& total : totals) {
-    if (std::abs(total.now - total.before) <= (tolerance + kRoundingShare) * total.before) continue;
-    kind = std::max(kind, total.now > total.before ? Kind::regressed : Kind::improved);
-    changes.push_back(fmt::format("{} went from {} to {} ({:+.3g}%)", total.figure,
-                                  total.format(total.before / total.count), total.format(total.now / total.count),
-                                  100 * (total.now / total.before - 1)));
+  if (figures.front().now.empty()) return {Kind::added, "it did not finish in the baseline"};
+
+  Judgement whole;
+  std::vector<std::string> details;
+  for (std::size_t index = 0; index < figures.size(); ++index) {
+    if (figures.at(index).now.empty()) continue;
+    const Judgement own = judge_figure(kGatedFigures.at(index), figures.at(index), rule);
+    whole.kind = std::max(whole.kind, own.kind);
+    whole.runs_needed = std::max(whole.runs_needed, own.runs_needed);
+    if (own.kind != Kind::passed) details.push_back(own.detail);
   }
-  return {kind, join(changes)};
+  whole.detail = join(details);
+  if (whole.kind == Kind::inconclusive)
+    whole.detail +=
+        fmt::format("; it needs {:.0f} runs, and the baseline has {}", whole.runs_needed, figures.front().now.size());
+  return whole;
 }
 
 }  // namespace
 
 std::string_view GateCase::kind_name() const {
-  constexpr std::array kNames{"passed", "improved", "new", "regressed", "missing", "failed"};
+  constexpr std::array kNames{"passed", "improved", "new", "inconclusive", "regressed", "missing", "failed"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -103,7 +150,12 @@ std::vector<GateCase> check_against(const Study& study, std::span<const RunRecor
       one.kind = bad->status == RunStatus::missing ? Kind::missing : Kind::failed;
       one.detail = fmt::format("seed {}: {}", study.first_seed + (bad - own.begin()), text_cell(bad->cause));
     } else if (earlier) {
-      std::tie(one.kind, one.detail) = compare(study, own, *earlier, tolerance);
+      const bool is_real = require_named(engines(), study.level(configuration, study.engine_factor()).text, "engine")
+                               .needs_whole_machine;
+      const Judgement judgement = compare(
+          study, own, *earlier,
+          {tolerance, static_cast<double>(study.configuration_count()), Noise(study.noise, 0).is_off() && !is_real});
+      one = {one.name, judgement.kind, judgement.detail, judgement.runs_needed};
     }
   }
   for (const auto& entry : baseline) {

@@ -16,15 +16,16 @@ void write_junit(std::ostream& out, const std::string& suite_name, const std::ve
   set(suite, "name", suite_name);
   set(suite, "tests", std::to_string(cases.size()));
   set(suite, "failures", std::to_string(std::ranges::count_if(cases, &GateCase::fails)));
-  set(suite, "errors", "0");
+  set(suite, "errors", std::to_string(std::ranges::count(cases, GateCase::Kind::inconclusive, &GateCase::kind)));
   for (const GateCase& one : cases) {
     pugi::xml_node test = suite.append_child("testcase");
     set(test, "classname", suite_name);
     set(test, "name", one.name);
     if (one.kind == GateCase::Kind::passed) continue;
-    pugi::xml_node remark = test.append_child(one.fails() ? "failure" : "system-out");
+    const bool is_open = one.kind == GateCase::Kind::inconclusive;
+    pugi::xml_node remark = test.append_child(one.fails() ? "failure" : (is_open ? "error" : "system-out"));
     remark.text() = printable(std::string(one.kind_name()) + ": " + one.detail).c_str();
-    if (!one.fails()) continue;
+    if (!one.fails() && !is_open) continue;
     set(remark, "type", one.kind_name());
     set(remark, "message", one.detail);
   }

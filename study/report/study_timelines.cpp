@@ -17,7 +17,7 @@ constexpr double kTracingSlowdown = 5;
 // Its finished policies, the fastest first if they are too many. A lone policy is set against the lower bound.
 std::vector<std::size_t> most_telling(const Analysis& analysis) {
   const auto mean_s = [&](std::size_t configuration) {
-    return analysis.configurations[configuration].makespan_s.value().mean;
+    return analysis.configurations[configuration].time_s().value().mean;
   };
   std::vector<std::size_t> chosen;
   std::pair<std::size_t, double> best{0, 0};

@@ -8,6 +8,7 @@
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "importers/load.hpp"
+#include "platforms/runtime_file.hpp"
 #include "sim/engine.hpp"
 #include "study/batch.hpp"
 #include "workloads/workload.hpp"
@@ -31,8 +32,18 @@ std::string hint_for_option(const std::string& path, const std::string& workload
 Platform check_platform(const Study& study, std::size_t configuration, const RunRequest& request,
                         const TaskGraph& graph) {
   try {
-    std::optional<Platform> named = load_unless_recorded(request.platform, request.workload, request.overrides);
-    return named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides);
+    if (!request.runtime.empty()) {
+      const YamlNode block = load_runtime(request.runtime);
+      read_runtime_settings(Field(block));
+    }
+  } catch (const InputError& error) {
+    reject("{}: {}{}", study.level(configuration, Study::kFirstVaried).place, error.what(),
+           hint_for_path(request.runtime));
+  }
+  try {
+    std::optional<Platform> named =
+        load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+    return named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides, request.runtime);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     std::vector<Level> changes = study.overrides;
@@ -97,7 +108,7 @@ void try_policies(const Study& study, std::size_t first_configuration, ProcessPo
     const RunRequest request = study.request(configuration * study.runs);
     if (request.engine != "simgrid") continue;
     const auto start = [&] {
-      Platform platform = load_unless_recorded(request.platform, request.workload, request.overrides)
+      Platform platform = load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime)
                               .value_or(Platform{.groups = {{"cpu"}}});
       return run_in_this_process(Scenario(std::move(platform), GraphBuilder().build()), request);
     };

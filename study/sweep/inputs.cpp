@@ -76,6 +76,7 @@ Inputs::Inputs(const Study& study) {
   };
   add(Study::kPlatform, presets());
   add(Study::kWorkload, workloads());
+  if (study.factors[Study::kFirstVaried].is_runtime) add(Study::kFirstVaried, built_in_runtimes());
   for (const LoadedPlugin& plugin : loaded_plugins()) {
     if (plugin.path.empty()) {
       // Nothing shows whether a Python class, or what it calls, has changed. So its runs are never reused.
@@ -93,7 +94,7 @@ std::string Inputs::key_of(const RunRequest& request) const {
   std::vector<std::string> parts{build.source_sha256, build.simgrid,    request.engine == "simgrid" ? "" : build.starpu,
                                  request.scheduler,   request.eviction, request.engine,
                                  request.noise};
-  for (const std::string& source : {request.platform, request.workload}) {
+  for (const std::string& source : {request.platform, request.workload, request.runtime}) {
     const auto file = files_.find(parse_spec(source).name);
     parts.insert(parts.end(), {source, file == files_.end() ? "" : file->second.sha256});
   }
@@ -104,7 +105,7 @@ std::string Inputs::key_of(const RunRequest& request) const {
 }
 
 void Inputs::require_unchanged(const RunRequest& request) const {
-  std::vector<std::string> sources{request.platform, request.workload};
+  std::vector<std::string> sources{request.platform, request.workload, request.runtime};
   // Only the other engines load the plug-ins again.
   if (request.engine != "simgrid") std::ranges::copy(plugin_paths(), std::back_inserter(sources));
   for (const std::string& source : sources) {

@@ -39,7 +39,7 @@ tasks: [{name: '</script>', update: "x\ny", time: &t {gpu: 1ms}}, {name: '=1+1',
   std::set<std::string> slices;
   const Json trace = Json::parse(read_file(scratch.path("t.json")));
   for (const Json& event : trace["traceEvents"]) {
-    if (event["ph"] == "X") slices.insert(event["name"].get<std::string>());
+    if (event["ph"] == "X" && event["cat"] != "overhead") slices.insert(event["name"].get<std::string>());
     if (event.value("cat", "") == "task") {
       EXPECT_NEAR(event["dur"].get<double>(), 1000, 1e-3);
     }

@@ -29,7 +29,7 @@ HUGE = [
     "cholesky:tiles=100,split=20",
     "gemm2d:blocks=4500",
     "random:layers=5000,width=5000",
-    "resnet50:steps=100000",
+    "resnet50:steps=100000,simulated_steps=all",
     "mlp:batch=1000000000,microbatch=1",
     "mlp:requests=10000000",
     "gpt2:replicas=16384,batch=16384",

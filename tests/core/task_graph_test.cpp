@@ -74,7 +74,7 @@ TEST(TaskGraph, CriticalPathPrioritiesRankTheLongestWayToTheEnd) {
   for (const std::uint64_t flops : {300, 400, 600, 100})
     builder.add_task({builder.kernel("synthetic", {flops, 1}, Precision::fp32)}, {});
   builder.add_dependency(0, 1);
-  builder.use_critical_path_priorities();
+  builder.use_priorities(GraphBuilder::Priorities::critical_path);
   const TaskGraph graph = std::move(builder).build();
   // Ways to the end: 700, 400, 600 and 100.
   const std::vector<int> expected{3, 1, 2, 0};

@@ -62,6 +62,8 @@ def closed_maps(root, schema, value, path=()):
 def test_a_schema_has_exactly_the_readers_keys(bench, kind):
     jsonschema.Draft202012Validator.check_schema(SCHEMAS[kind])
     content = yaml.safe_load((ROOT / "tests/formats/1" / FULL[kind]).read_text())
+    if kind == "graph":
+        content["training"] = {"steps": 1, "samples": 1}
     maps = {id(schema): (path, schema) for path, schema in closed_maps(SCHEMAS[kind], SCHEMAS[kind], content)}
     assert len(maps) == json.dumps(SCHEMAS[kind]).count('"additionalProperties": false')
     for path, schema in maps.values():

@@ -64,7 +64,7 @@ Gradients descend(RealRun& run) {
 class Layers : public testing::TestWithParam<Network> {
  protected:
   std::string workload(const std::string& precision, const std::string& optimizer = "sgd") const {
-    return fmt::format("{}:batch=5,microbatch=2,precision={},optimizer={}{}",
+    return fmt::format("{}:batch=5,microbatch=2,warmup=0,precision={},optimizer={}{}",
                        scratch_.write("net.yaml", "format: 1\n" + GetParam().text), precision, optimizer,
                        GetParam().options);
   }
@@ -115,7 +115,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Layers, testing::ValuesIn(kNetworks), [](const au
 
 TEST(Optimisers, TheFirstStepIsTheGradientForMomentumAndItsSignForAdam) {
   const auto first_step = [](const std::string& optimizer) {
-    RealRun run("mlp:image=4x1x1,layers=0,classes=3,batch=2,precision=fp64,optimizer=" + optimizer);
+    RealRun run("mlp:image=4x1x1,layers=0,classes=3,batch=2,warmup=0,precision=fp64,optimizer=" + optimizer);
     // Its state is one more datum, so the data's own random values would differ.
     for (DataId data = 0; data < run.scenario.graph.data_count(); ++data) {
       const std::string name = run.scenario.graph.data_name(data);

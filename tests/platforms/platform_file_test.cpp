@@ -84,7 +84,8 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     EXPECT_FALSE(platform.sources.empty());
     for (const DeviceGroup& group : platform.groups) {
       EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
-      EXPECT_EQ(group.power_is_estimate, preset.name != "v100" && preset.name != "taurus");
+      const bool is_v100 = preset.name == "v100" || (preset.name == "gemini" && group.name == "gpu");
+      EXPECT_EQ(group.power_is_estimate, !is_v100 && preset.name != "taurus");
     }
     std::ostringstream text;
     write_platform(text, platform);

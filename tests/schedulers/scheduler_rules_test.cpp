@@ -134,7 +134,7 @@ TEST(ReadyQueues, PickWhatAFullScanWould) {
   const Scenario scenario(platform_of(kCpuAndGpu), graph_of(graph));
   for (const QueueOrder order : {QueueOrder::arrival, QueueOrder::priority}) {
     FakeRuntime runtime(scenario);
-    ReadyQueues queues(runtime, order);
+    ReadyQueues queues(runtime, order, false);
     Tasks mirror;
     for (TaskId next = 0; next < 600 || !mirror.empty();) {
       const std::uint32_t action = random.below(7);

@@ -48,9 +48,9 @@ def test_a_task_cannot_wait_across_a_pause(bench):
 
 # With merges in a deep pipeline: our schedulers must hear of their ends, and the GPUs must wake after them.
 @pytest.mark.parametrize("scheduler", ["darts", "lws:code=dagcast"])
-def test_the_starpu_engine_runs_gemini_with_its_own_habits(bench, scheduler):
+def test_the_starpu_engine_runs_the_2021_runtime_with_its_own_habits(bench, scheduler):
     bench.need_engine("starpu")
-    machine = ["--platform=gemini", "--set=devices.cpu.count=0", "--set=devices.gpu.count=4"]
+    machine = ["--platform=gemini", "--runtime=starpu-2021", "--set=devices.cpu.count=0", "--set=devices.gpu.count=4"]
     workload = "resnet50:batch=256,microbatch=32,steps=2"
     theirs = bench.simulate(workload, *machine, "--engine=starpu", scheduler=scheduler)
     ours = bench.simulate(workload, *machine, "--set=runtime.pipeline_depth=4", scheduler=scheduler)

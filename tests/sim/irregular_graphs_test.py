@@ -156,7 +156,7 @@ def test_mheft_finishes_where_heft_fills_the_ram(bench):
 
 @pytest.mark.parametrize("workers", [2, 5, 8])
 def test_mheft_needs_no_more_memory_than_one_core_in_submission_order(bench, workers):
-    workload = "resnet18:batch=48,microbatch=1,image=64"
+    workload = "resnet18:batch=48,microbatch=1,image=64,in_flight=all"
     speeds = {"peak": "10GFLOP/s", "memory_bandwidth": "10GB/s"}
     # Parameters, their gradient and one private copy of it, the samples, and one micro-batch's activations.
     platform = cores(workers, **speeds) | {"memory": f"{3 * 4 * 11689512 + 10000000}B"}

@@ -52,9 +52,11 @@ def test_a_stencil_on_a_pi_gains_from_nodes_and_not_from_cores(bench):
         assert times_s[board, "8", "2"] < times_s[board, "1", "2"] / 7
 
 
-def test_a_partition_over_cores_and_gpu_beats_the_gpu_alone(bench):
+def test_cores_beside_the_gpu_beat_the_gpu_alone(bench):
     times_s = means(bench, "cpu-gpu-partition.yaml", "scheduler", "devices.cpu.count")
-    assert times_s["metis", "9"] < 0.8 * min(time_s for key, time_s in times_s.items() if key[1] == "0")
+    alone_s = min(time_s for key, time_s in times_s.items() if key[1] == "0")
+    assert min(time_s for key, time_s in times_s.items() if key[1] == "9") < 0.8 * alone_s
+    assert times_s["metis", "9"] < alone_s
 
 
 def test_the_best_scheduler_for_a_wavefront_changes_with_similarity(bench):

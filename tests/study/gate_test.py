@@ -1,4 +1,5 @@
 import csv
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -87,3 +88,31 @@ def test_a_baseline_that_could_check_nothing_is_refused(bench, rows):
     assert "overwrite" in bench.study(bench.small, "--check", "out/results.csv", status=2)
     assert "overwrite" in bench.study(bench.small, "--junit", "new/results.csv", out="new", status=2)
     assert "empty" in bench.study(bench.small, "--check", "", status=2)
+
+
+def test_too_few_runs_ask_for_more_and_those_suffice(bench):
+    def trial(speedup, status, runs):
+        study = {
+            "format": 1,
+            "platforms": "mirage",
+            "workloads": "cholesky:tiles=9",
+            "schedulers": "dmda",
+            "runs": runs,
+        }
+        bench.study(study, out="before")
+        faster = study | {"set": {"devices.gpu.speedup": speedup, "devices.cpu.speedup": speedup}}
+        return bench.study(faster, "--check=before/results.csv", "--junit=junit.xml", status=status)
+
+    trial(1, 0, 3)
+    runs = int(re.search(r"INCONCLUSIVE: it needs (\d+) runs", trial(1.003, 4, 3))[1])
+    assert ElementTree.parse(bench.folder / "junit.xml").find("testsuite").get("errors") == "1"
+    trial(1.003, 0, runs)
+    assert "regressed" in trial(0.95, 1, runs)
+
+
+def test_a_service_is_gated_on_latency(bench):
+    study = {"format": 1, "platforms": "dgx-a100", "workloads": "resnet50:requests=50,interval=100ms,replicas=2"}
+    study |= {"schedulers": "eager", "runs": 2}
+    bench.study(study, out="before")
+    printed = bench.study(study | {"set": {"devices.gpu.speedup": 0.4}}, "--check=before/results.csv", status=1)
+    assert "mean latency went from" in printed and "makespan went from" not in printed

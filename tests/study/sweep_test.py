@@ -57,7 +57,8 @@ def test_energy_delay_cost_and_front_match_arithmetic(bench):
 
 def test_equal_policies_share_a_rank(bench):
     printed = bench.study(bench.small | {"schedulers": ["ws", "dmdas", "dmdas:beta=1"], "vary": {}, "runs": 8})
-    assert "no clear difference between dmdas and dmdas:beta=1, which lead the rest" in printed
+    assert "dmdas and dmdas:beta=1 lead, with at least" in printed
+    assert "less time than ws; no clear difference between them" in printed
     summary = bench.rows("out/summary.csv")
     assert [row["makespan_rank"] for row in summary] == ["3", "1", "1"]
     assert float(summary[0]["makespan_s"]) == pytest.approx(

@@ -16,7 +16,7 @@ struct Census {
 // Of the kernels whose name holds `part`.
 Census census(const TaskGraph& graph, const std::string& part = "") {
   Census result;
-  for (TaskId task = 0; task < graph.task_count(); ++task) {
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
     const Operation& operation = graph.operations()[graph.task(task).operation];
     if (operation.kernel.find(part) == std::string::npos) continue;
     ++result.tasks[operation.kernel];
@@ -140,8 +140,9 @@ TEST(Training, RecomputationTradesAtMostOneForwardPassForMemory) {
 }
 
 TEST(Workloads, OversizedAndContradictoryRequestsAreRefused) {
-  for (const char* workload : {"cholesky:tiles=2000000000", "lu:tiles=500", "gemm2d:blocks=99999",
-                               "random:layers=1e9,width=1e9", "resnet50:steps=1000000", "gpt2:hidden=4e9,heads=1"}) {
+  for (const char* workload :
+       {"cholesky:tiles=2000000000", "lu:tiles=500", "gemm2d:blocks=99999", "random:layers=1e9,width=1e9",
+        "resnet50:steps=1000000,simulated_steps=all", "gpt2:hidden=4e9,heads=1"}) {
     EXPECT_TRUE(mentions(input_error_of([&] { load_workload(workload); }), {"limit"})) << workload;
   }
   for (const char* workload : {"mlp:batch=8,microbatch=9", "mlp:steps=2,samples=9", "mlp:epochs=2", "mlp:image=784",
@@ -161,8 +162,7 @@ TEST(Workloads, EveryPresetRunsEveryGeneratorWithoutOptions) {
       const CostShare& share = result.cost_share;
       EXPECT_GE(result.makespan_s, result.lower_bound_s) << preset.name << " " << workload.name;
       // An all-reduce only moves data, and on these machines all its ranks share one memory.
-      const bool moves_nothing = workload.name == "allreduce" &&
-                                 (preset.name == "taurus" || preset.name == "dahl-28" || preset.name == "v100");
+      const bool moves_nothing = workload.name == "allreduce" && (preset.name == "taurus" || preset.name == "dahl-28");
       if (moves_nothing) {
         EXPECT_EQ(result.makespan_s, 0) << preset.name;
         EXPECT_EQ(result.energy_j, 0) << preset.name;

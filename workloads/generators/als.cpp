@@ -75,7 +75,7 @@ TaskGraph generate(const Options& options) {
                        {{equations, read}, {side.factors[row], write}});
     }
   }
-  builder.use_critical_path_priorities();
+  builder.use_priorities(GraphBuilder::Priorities::critical_path);
   return std::move(builder).build();
 }
 

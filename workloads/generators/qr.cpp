@@ -28,7 +28,7 @@ TaskGraph generate(const Options& options) {
         builder.add_task(tsmqr(0, k, i, j), {{a.at(i, k), read}, {a.at(i, j), update}, {a.at(k, j), update}});
     }
   }
-  builder.use_critical_path_priorities();
+  builder.use_priorities(GraphBuilder::Priorities::critical_path);
   return std::move(builder).build();
 }
 

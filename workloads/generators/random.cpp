@@ -52,7 +52,7 @@ TaskGraph generate(const Options& options) {
                        accesses);
     }
   }
-  builder.use_critical_path_priorities();
+  builder.use_priorities(GraphBuilder::Priorities::critical_path);
   return std::move(builder).build();
 }
 

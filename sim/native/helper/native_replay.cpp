@@ -135,18 +135,21 @@ Timeline NativeReplay::run() {
   const std::size_t cores = this_machine().cores.size();
   const bool has_spare_core = logs_.size() < cores;
   const CoreBinding binding(has_spare_core ? logs_.size() : cores - 1, cores);
+  const auto watched = [this](const auto& wait) {
+    const std::jthread watchdog([this](const std::stop_token& stop) { guard([&] { watch_for_stall(stop); }); });
+    wait();
+  };
+  watched([this] { warm_up(); });
   if (!has_spare_core) hold_last_worker();
-  submit_all();
+  timeline_.start_s = submit_counted_tasks();
   timeline_.submission_end_s = now_s();
   submission_is_over_.release();
-  {
-    const std::jthread watchdog([this](const std::stop_token& stop) { guard([&] { watch_for_stall(stop); }); });
-    wait_for_all();
-  }
+  watched([this] { wait_for_all(); });
   data().unregister_all();
 
   for (const WorkerLog& log : logs_)
     timeline_.executions.insert(timeline_.executions.end(), log.executions.begin(), log.executions.end());
+  std::erase_if(timeline_.executions, [&](const Timeline::Execution& one) { return one.start_s < timeline_.start_s; });
   std::ranges::sort(timeline_.executions, {}, &Timeline::Execution::start_s);
   fill_ledger();
   return std::move(timeline_);

@@ -22,9 +22,10 @@ const Scenario& checked(const Scenario& scenario) {
 // A real task has one duration, so the bounds are those of like workers.
 void set_measured_bounds(RunResult& result, const TaskGraph& graph, const Timeline& timeline) {
   std::vector<double> durations_s(graph.task_count());
+  const double scale = graph.annotations().training ? graph.annotations().training->scale() : 1;
   double total_s = 0;
   for (const Timeline::Execution& execution : timeline.executions) {
-    if (execution.task != kNoId) total_s += durations_s[execution.task] = execution.end_s - execution.start_s;
+    if (execution.task != kNoId) total_s += durations_s[execution.task] = scale * (execution.end_s - execution.start_s);
   }
   const std::vector<double> levels = graph.bottom_levels(durations_s);
   result.critical_path_bound_s = levels.empty() ? 0 : std::ranges::max(levels);
@@ -90,7 +91,9 @@ RunResult run_natively(const RunRequest& request) {
   set_measured_bounds(result, scenario.graph, timeline);
   const double given = result.cost_share.given;
   if (result.work_bound_s > 0) result.cost_share = {.measured = 1 - given, .given = given};
-  result.scheduler_code = starpu::choose_scheduler(request, scenario.machine).origin;
+  const starpu::SchedulerChoice scheduler = starpu::choose_scheduler(request, scenario.machine);
+  result.scheduler_code = scheduler.origin;
+  result.scheduler_options = scheduler.options;
   result.eviction = "starpu";
   return result;
 }

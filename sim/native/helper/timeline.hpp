@@ -19,6 +19,7 @@ struct Timeline {
 
   std::vector<Execution> executions;  // in order of start
   std::vector<double> submitted_s;    // by task
+  double start_s = 0;                 // the end of the warm-up, whose executions are left out
   double submission_end_s = 0;
 };
 

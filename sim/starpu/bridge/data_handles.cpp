@@ -76,6 +76,13 @@ void DataHandles::unregister_all() {
   for (starpu_data_handle_t handle : handles_) starpu_data_unregister_no_coherency(handle);
 }
 
+double DataHandles::start_clock() {
+  const std::scoped_lock lock(mutex_);
+  const double date_s = now_s_();
+  ledger_.start_clock(date_s);
+  return date_s;
+}
+
 starpu_data_handle_t DataHandles::handle(DataId data) {
   if (data < handles_.size()) return handles_[data];
   const std::scoped_lock lock(mutex_);
@@ -123,7 +130,7 @@ void DataHandles::record(DataId data, NodeId node, bool is_allocated, bool may_b
   used_bytes_[node] += is_allocated ? graph_.size_bytes(data) : -graph_.size_bytes(data);
   ledger_.record_buffer(
       {is_allocated ? Kind::allocated : (is_eviction ? Kind::evicted : Kind::freed), data, node, now_s_()},
-      used_bytes_[node]);
+      graph_.scenario().graph.datum(data).kind, used_bytes_[node]);
   if (on_buffer_change) on_buffer_change(data);
 }
 

@@ -45,6 +45,8 @@ class DataHandles {
  public:
   DataHandles(LiveGraph& graph, Ledger& ledger, Storage& storage, std::function<double()> now_s);
   void unregister_all();
+  /// Starts the ledger's clock, which a worker may be writing to, and returns the date.
+  double start_clock();
 
   /// Null for a private copy that StarPU has destroyed.
   starpu_data_handle_t handle(DataId data);

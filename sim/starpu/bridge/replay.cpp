@@ -193,6 +193,7 @@ std::vector<starpu_task*> Replay::link_tasks() {
   std::vector<std::pair<TaskId, TaskId>> dependencies = fixed_.explicit_dependencies();
   std::ranges::stable_sort(dependencies, {}, &std::pair<TaskId, TaskId>::second);
   for (const auto& [before, after] : dependencies) {
+    if (before < fixed_.first_counted_task() && after >= fixed_.first_counted_task()) continue;
     for (const TaskId id : {before, after}) {
       if (tasks[id] == nullptr) tasks[id] = make_task(id);
     }
@@ -222,38 +223,62 @@ void Replay::end_use(Access access) {
   if (graph_.is_temporary(access.data)) starpu_data_invalidate_submit(handle);
 }
 
-void Replay::submit_all() {
-  const std::vector<starpu_task*> linked = link_tasks();
-  std::vector<TaskId> last_users(fixed_.data_count());
-  for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    for (const Access access : fixed_.accesses(task)) last_users[access.data] = task;
+// StarPU does nothing with a hint on a temporary, and aborts if it has no value.
+void Replay::pass_hint(DataId data, bool is_used_later) {
+  starpu_data_handle_t handle = data_.handle(data);
+  if (graph_.is_temporary(data)) return;
+  if (fixed_.datum(data).kind != TensorKind::samples || machine_.nodes().size() == 1) {
+    starpu_data_wont_use(handle);
+    return;
   }
+  // A batch is freed on the devices, and the application writes it again in host RAM for its next epoch.
+  starpu_data_invalidate_submit(handle);
+  const auto release = [](void* acquired) { starpu_data_release(static_cast<starpu_data_handle_t>(acquired)); };
+  if (is_used_later) starpu_data_acquire_cb(handle, STARPU_W, release, handle);
+}
 
+void Replay::submit_range(TaskId first, TaskId end, double origin_s) {
   if (fixed_.submits_before_start()) starpu_pause();
-  start_s_ = clock_s_();
-  auto next_gate = static_cast<VertexId>(fixed_.task_count());
-  for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    if (const double date_s = fixed_.earliest_submission_s(task); date_s > 0 && date_s > clock_s_() - start_s_)
-      starpu_sleep(static_cast<float>(std::max(0.0, date_s - (clock_s_() - start_s_))));
-    submit(task, linked[task] != nullptr ? linked[task] : make_task(task));
-    for (; next_gate < fixed_.vertex_count() && fixed_.gate(next_gate).submitted_before <= task + 1; ++next_gate) {
-      const Gate& gate = fixed_.gate(next_gate);
-      // StarPU does nothing with a hint on a temporary, and aborts if it has no value.
-      if (gate.kind == Gate::Kind::write_back && !graph_.is_temporary(gate.data))
-        starpu_data_wont_use(data_.handle(gate.data));
+  for (TaskId task = first; task < end; ++task) {
+    if (const double date_s = fixed_.earliest_submission_s(task); date_s > 0 && origin_s + date_s > now_s())
+      starpu_sleep(static_cast<float>(std::max(0.0, origin_s + date_s - now_s())));
+    submit(task, linked_[task] != nullptr ? linked_[task] : make_task(task));
+    for (; next_gate_ < fixed_.vertex_count() && fixed_.gate(next_gate_).submitted_before <= task + 1; ++next_gate_) {
+      const Gate& gate = fixed_.gate(next_gate_);
+      if (gate.kind == Gate::Kind::write_back) pass_hint(gate.data, last_users_[gate.data] > task);
     }
     for (const Access access : fixed_.accesses(task)) {
-      if (last_users[access.data] == task) end_use(access);
+      if (last_users_[access.data] == task) end_use(access);
     }
   }
   if (fixed_.submits_before_start()) starpu_resume();
+}
+
+void Replay::warm_up() {
+  linked_ = link_tasks();
+  last_users_.resize(fixed_.data_count());
+  for (TaskId task = 0; task < fixed_.task_count(); ++task) {
+    for (const Access access : fixed_.accesses(task)) last_users_[access.data] = task;
+  }
+  next_gate_ = static_cast<VertexId>(fixed_.task_count());
+  if (fixed_.first_counted_task() == 0) return;
+  start_s_ = clock_s_();
+  submit_range(0, fixed_.first_counted_task(), 0);
+  wait_for_all();
+}
+
+double Replay::submit_counted_tasks() {
+  const double origin_s = start_s_ < 0 ? 0 : data_.start_clock();
+  if (start_s_ < 0) start_s_ = clock_s_();
+  submit_range(fixed_.first_counted_task(), static_cast<TaskId>(fixed_.task_count()), origin_s);
+  return origin_s;
 }
 
 // Acquiring for a write would wait for transfers under way, and StarPU crashes doing that without a node. A
 // temporary has no transfers left by now, and no value to read.
 void Replay::wait_for_all() {
   starpu_task_wait_for_all();
-  for (const DataId data : unread_reductions_) {
+  for (const DataId data : std::exchange(unread_reductions_, {})) {
     starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE,
                                 graph_.is_temporary(data) ? STARPU_W : STARPU_R);
     starpu_data_release_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE);

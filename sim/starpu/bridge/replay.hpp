@@ -35,7 +35,10 @@ class Replay {
   Replay(LiveGraph& graph, Ledger& ledger, Storage& storage, double (*clock_s)(), const Functions& functions,
          bool has_energy_model);
 
-  void submit_all();
+  /// Comes first, whether or not the graph has a warm-up, and waits for it.
+  void warm_up();
+  /// Starts the ledger's clock, and returns the date of that.
+  double submit_counted_tasks();
   void wait_for_all();
   OperationId operation_of(const starpu_task* task) const;
   TaskId add_merge(std::int32_t priority, const std::array<Access, 2>& accesses);
@@ -61,6 +64,8 @@ class Replay {
   std::vector<starpu_task*> link_tasks();
   void submit(TaskId id, starpu_task* task);
   void end_use(Access access);
+  void pass_hint(DataId data, bool is_used_later);
+  void submit_range(TaskId first, TaskId end, double origin_s);
 
   double (*clock_s_)();
   double start_s_ = -1;
@@ -78,6 +83,9 @@ class Replay {
 
   std::unordered_map<DataId, std::pair<VertexId, std::uint32_t>> merge_counts_;  // a merge gate, and the tasks so far
   std::vector<DataId> unread_reductions_;
+  std::vector<starpu_task*> linked_;
+  std::vector<TaskId> last_users_;  // by datum
+  VertexId next_gate_ = 0;
 };
 
 }  // namespace dagcast::starpu

@@ -81,6 +81,7 @@ RunResult simulate(Run& run) {
     replay.run();
   });
   result.scheduler_code = run.scheduler.origin;
+  result.scheduler_options = run.scheduler.options;
   result.eviction = "starpu";
   result.warnings.insert(result.warnings.end(), run.setup.warnings.begin(), run.setup.warnings.end());
   if (run.scheduler.starpu_name == "lws")

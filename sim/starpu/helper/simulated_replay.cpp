@@ -43,7 +43,8 @@ void SimulatedReplay::run() {
   starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
   // The workers have only just started, and which of them takes the first task would be an accident of that.
   starpu_sleep(kSettlingS);
-  submit_all();
+  warm_up();
+  submit_counted_tasks();
   wait_for_all();
 }
 

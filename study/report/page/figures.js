@@ -1,5 +1,5 @@
 // The sections that show means over the seeds, for the chosen setting.
-/* global study, METRICS, colour, element, fill, table, plain, quantity, percent, figure, note, levelOf, cells */
+/* global study, metricsOf, colour, element, fill, table, plain, quantity, percent, figure, note, levelOf, cells */
 /* exported drawOutcome, drawSweeps, drawPareto, drawCauses, drawCosts, drawStates */
 
 const POLICIES = study.settings[0].members.length;
@@ -7,6 +7,14 @@ const BOUND_LINE = {
   color: '#596473',
   dash: 'dash',
   width: 1.5
+};
+
+const OVERHEAD_COLOURS = {
+  allocation: '#882255',
+  pinning: '#cc6677',
+  launch: '#332288',
+  transfer: '#88ccee',
+  scheduling: '#aa4499'
 };
 
 function entriesOf(members) {
@@ -18,7 +26,13 @@ function finishedOf(setting) {
 }
 
 function knownMetrics(entries) {
-  return METRICS.filter(metric => entries.some(entry => entry[metric.field]));
+  return metricsOf(entries).filter(metric => entries.some(entry => entry[metric.field]));
+}
+
+// Bounds differ between policies where the schedule decides which tasks run.
+function leastBound(entries, metric) {
+  const bounds = entries.filter(entry => entry.makespan_s).map(metric.bound);
+  return bounds.length > 0 ? Math.min(...bounds) : null;
 }
 
 function meansOf(entries, field) {
@@ -49,14 +63,26 @@ function withInterval(series, unit) {
 }
 
 function figuresTable(entries) {
+  const [time, energy] = metricsOf(entries);
+  const options = entry =>
+      Object.entries(entry.scheduler_options).filter(([name]) => !entry.policy.includes(`${name}=`));
   const columns = {
-    'policy': entry => entry.policy,
+    'policy': entry => [entry.policy, ...options(entry).map(([name, value]) => `${name}=${value}`)].join(', '),
     'eviction': entry => entry.eviction,
-    'rank by time': entry => `${entry.makespan_s.rank}`,
-    'makespan': entry => withInterval(entry.makespan_s, 's'),
-    'times the bound': entry => entry.lower_bound_s > 0 ? (entry.makespan_s.mean / entry.lower_bound_s).toFixed(2) : '',
+    'rank by time': entry => `${entry[time.field].rank}`,
+    [time.name]: entry => withInterval(entry[time.field], 's'),
+    ...(time.bound ? {
+      'times the bound': entry =>
+          entry.lower_bound_s > 0 ? (entry.makespan_s.mean / entry.lower_bound_s).toFixed(2) : ''
+    } :
+                     {'latency at 99%': entry => withInterval(entry.p99_latency_s, 's')}),
+    ...(time.field === 'step_s' && {
+      'samples a second': entry => (entry.training.samples_per_s || 0).toFixed(1),
+      'MFU': entry => entry.training.mfu === null ? 'unknown' : percent(entry.training.mfu),
+      'peak memory': entry => quantity(Object.values(entry.training.memory).reduce((sum, bytes) => sum + bytes), 'B'),
+    }),
     'rank by energy': entry => entry.energy_j ? `${entry.energy_j.rank}` : '',
-    'energy': entry => withInterval(entry.energy_j, 'J'),
+    [energy.name]: entry => withInterval(entry[energy.field], 'J'),
     'energy × time': entry => quantity(entry.energy_delay_js, 'J·s'),
     'data moved': entry => quantity(entry.transferred_bytes, 'B'),
   };
@@ -85,13 +111,15 @@ function differencesTable(parent, setting) {
     rows.set(key, {...rows.get(key), [difference.metric]: difference});
   }
   if (rows.size === 0) return;
+  const metrics = metricsOf(entriesOf(setting.members));
   const name = ({changed, from, to, configuration}) => changed === 'policy' ?
       `${to} against ${from}` :
       `${study.configurations[configuration].policy}: ${changed} from ${from} to ${to}`;
   parent.append(
       table(
-          ['paired difference', 'makespan', 'energy'],
-          [...rows.values()].map(row => [name(row.makespan_s), describe(row.makespan_s), describe(row.energy_j)])),
+          ['paired difference', ...metrics.map(metric => metric.name)],
+          [...rows.values()].map(
+              row => [name(row.makespan_s), ...metrics.map(metric => describe(row[metric.difference]))])),
       note(`These intervals are widened for all the ${study.comparisons} comparisons that are made together.`));
 }
 
@@ -110,8 +138,8 @@ function drawOutcome(setting) {
       marker: {color: entries.map(entry => colour(entry.index % POLICIES))},
       hoverinfo: 'x',
     }];
-    const bound = entries[0].lower_bound_s;
-    if (unit === 's')
+    const bound = metrics[position].bound && leastBound(entries, metrics[position]);
+    if (metrics[position].bound)
       traces.push(
           {name: 'lower bound', mode: 'lines', x: [bound, bound], y: [-0.5, entries.length - 0.5], line: BOUND_LINE});
     figure(cell, name, traces, {
@@ -158,13 +186,12 @@ function drawSweep(parent, setting, factor) {
                                error_y: {...intervalsOf(entries, field), color: colour(policy)},
                                marker: {color: colour(policy), size: 7},
                              }));
-    const bounds = order.map((_, at) => lines.map(entries => entries[at]).find(entry => entry.makespan_s));
-    if (unit === 's') {
+    if (metrics[position].bound) {
       traces.push({
         name: 'lower bound',
         mode,
         x,
-        y: bounds.map(entry => entry ? entry.lower_bound_s : null),
+        y: order.map((_, at) => leastBound(lines.map(entries => entries[at]), metrics[position])),
         line: BOUND_LINE,
         marker: {symbol: 'line-ew-open', size: 12, color: BOUND_LINE.color},
       });
@@ -186,9 +213,10 @@ function drawPareto(setting) {
   document.getElementById('pareto-section').hidden = entries.length < 2;
   const parent = fill('pareto');
   if (entries.length < 2) return;
+  const [time, energy] = metricsOf(entries);
   const points = list =>
-      ({x: meansOf(list, 'makespan_s'), y: meansOf(list, 'energy_j'), text: list.map(entry => plain(entry.label))});
-  const front = entries.filter(entry => entry.on_pareto_front).sort((a, b) => a.makespan_s.mean - b.makespan_s.mean);
+      ({x: meansOf(list, time.field), y: meansOf(list, energy.field), text: list.map(entry => plain(entry.label))});
+  const front = entries.filter(entry => entry.on_pareto_front).sort((a, b) => a[time.field].mean - b[time.field].mean);
   const traces = entriesOf(setting.members).map(({policy}, position) => {
     const own = entries.filter(entry => entry.index % POLICIES === position);
     return {...points(own), name: plain(policy), mode: 'markers', marker: {color: colour(position), size: 8}};
@@ -201,12 +229,13 @@ function drawPareto(setting) {
     marker: {symbol: 'circle-open', size: 16, color: '#1c2430'},
   });
   const [left, right] = cells(parent, 2);
-  figure(left, 'Pareto front', traces, {xaxis: {title: 'makespan (s)'}, yaxis: {title: 'energy (J)'}});
+  figure(left, 'Pareto front', traces, {xaxis: {title: `${time.name} (s)`}, yaxis: {title: `${energy.name} (J)`}});
   right.append(
-      ...workload.verdicts.map((verdict, metric) => note(`By ${METRICS[metric].name}: ${verdict.text}`)),
+      ...workload.verdicts.map((verdict, metric) => note(`By ${[time, energy][metric].name}: ${verdict.text}`)),
       table(
-          ['on the front', 'makespan', 'energy'],
-          front.map(entry => [entry.label, withInterval(entry.makespan_s, 's'), withInterval(entry.energy_j, 'J')])));
+          ['on the front', time.name, energy.name],
+          front.map(
+              entry => [entry.label, withInterval(entry[time.field], 's'), withInterval(entry[energy.field], 'J')])));
 }
 
 // `parts` maps a name to its colour and to what it is in a row.
@@ -241,7 +270,13 @@ function drawStates(parent, name, labels, workers) {
         'waiting for either':
             ['#ddcc77', share(worker => worker.waiting_for_memory_s === null ? worker.waiting_for_data_s : 0)],
         'starved': ['#c9ced6', share(worker => worker.starved_s)],
-        'overhead': ['#332288', share(worker => worker.overhead_s)],
+        'overhead': ['#332288', share(worker => worker.overheads ? 0 : worker.overhead_s)],
+        ...Object.fromEntries(
+            Object.entries(OVERHEAD_COLOURS)
+                .map(
+                    ([cause, color]) =>
+                        [`overhead: ${cause}`,
+                         [color, share(worker => worker.overheads ? worker.overheads[`${cause}_s`] : 0)]])),
       },
       {title: 'share of the workers\' time', tickformat: '.0%', hoverformat: '.1%', range: [0, 1]});
 }

@@ -8,6 +8,9 @@ const SETTING_FACTORS = study.factors.slice(0, -2).filter(factor => factor.level
 function writeMethod() {
   const fixed = study.factors.filter(factor => factor.levels.length === 1 && factor.levels[0].text)
                     .map(factor => `${factor.name} ${factor.levels[0].text}`);
+  const runtimes = new Set(study.configurations.map(entry => entry.runtime).filter(Boolean));
+  if (runtimes.size === 1 && !study.factors.some(factor => factor.name === 'runtime'))
+    fixed.push(`runtime ${[...runtimes]}`);
   const seeds = study.runs > 1 ? `Means with 95% intervals over ${study.runs} paired seeds from ${study.seed}` :
                                  `One run, with seed ${study.seed}`;
   document.title = study.title;

@@ -1,14 +1,24 @@
 // What every section uses: text, tables and figures. Users' text goes into the page only as text nodes, and into
 // Plotly only through plain().
 'use strict';
-/* exported study, METRICS, colour, element, fill, table, plain, quantity, percent, figure, note, levelOf */
+/* exported study, metricsOf, colour, element, fill, table, plain, quantity, percent, figure, note, levelOf */
 
 const study = JSON.parse(document.getElementById('study-data').textContent);
 
-const METRICS = [
-  {field: 'makespan_s', name: 'makespan', unit: 's'},
-  {field: 'energy_j', name: 'energy', unit: 'J'},
-];
+// The two figures that lead. `difference` names the paired differences, and `bound` gives a row's lower bound.
+function metricsOf(entries) {
+  const finished = entries.filter(entry => entry.makespan_s);
+  const all = field => finished.length > 0 && finished.every(entry => entry[field]);
+  const time =
+      {field: 'makespan_s', name: 'makespan', unit: 's', difference: 'makespan_s', bound: entry => entry.lower_bound_s};
+  const energy = {field: 'energy_j', name: 'energy', unit: 'J', difference: 'energy_j'};
+  if (all('latency_s')) return [{field: 'latency_s', name: 'latency', unit: 's', difference: 'latency_s'}, energy];
+  if (!all('training')) return [time, energy];
+  return [
+    {...time, field: 'step_s', name: 'step time', bound: entry => entry.lower_bound_s / entry.training.steps},
+    {...energy, field: 'step_energy_j', name: 'energy per step'},
+  ];
+}
 
 // Okabe and Ito's colours, which the colour-blind can tell apart, and then some of Paul Tol's.
 const COLOURS = [

@@ -1,0 +1,34 @@
+#include "platforms/gpu_model.hpp"
+
+#include "core/registry.hpp"
+#include "platforms/presets.hpp"
+
+namespace dagcast {
+
+void expand_gpu_models(YamlNode& platform) {
+  const std::optional<Field> devices = Field(platform).find("devices");
+  std::vector<std::pair<std::string, const Preset*>> groups;
+  for (const Field& group : devices ? devices->entries() : std::vector<Field>()) {
+    if (const auto name = group.find("model")) {
+      groups.emplace_back(group.key(), name->parse([](const std::string& text) {
+        return &require_named(gpu_models(), lower_case(text), "GPU model");
+      }));
+    }
+  }
+  for (const auto& [name, preset] : groups) {
+    YamlNode model = parse_yaml(std::string(preset->text), "GPU model " + std::string(preset->name));
+    YamlNode& group = platform.entry("devices").entry(name);
+    group.take("model");
+    group.inherit(model.entry("device"));
+    // The model's rows, laid out as a platform has them: by kernel, and then by group.
+    for (YamlNode& kernel : model.entry("kernels").children) {
+      YamlNode rows = std::exchange(
+          kernel, {.kind = YamlNode::Kind::map, .line = kernel.line, .key = kernel.key, .origin = kernel.origin});
+      rows.key = name;
+      kernel.children.push_back(std::move(rows));
+    }
+    for (const char* table : {"kernels", "sources"}) platform.entry(table).inherit(model.entry(table));
+  }
+}
+
+}  // namespace dagcast

@@ -1,0 +1,2 @@
+format: 1
+description: no overheads and no habits, so what the hardware alone allows

@@ -1,0 +1,19 @@
+format: 1
+description: StarPU 1.4, with the costs that its SimGrid mode charges
+submit_overhead: 1us
+release_overhead: 1us
+poll_overhead: 1us
+access_overhead: 1us
+launch_overhead: 10us
+transfer_overhead: 10us
+allocation_overhead: 175us
+free_overhead: 750us
+host_pinning_per_mib: 650us
+pooled_buffer_size: 4MiB
+prefetch_takes_ownership: true
+prefetched_outputs_stay_held: true
+write_back_blocks_worker: true
+free_waits_for_transfers: true
+peer_copies_block_uploads: true
+estimates_assume_contention: true
+eviction: starpu
