@@ -52,11 +52,12 @@ void print_setting(const Comparison& comparison, const Contest& setting) {
   const auto& [study, analysis] = comparison;
   const Summary& first = analysis.configurations[setting.members.front()];
   print_table({{}, {"runtime", first.runtime}, {"lower bound", describe_bound(analysis, setting)}, {}}, 2);
-  std::vector<Row> figures{Row{"scheduler", "code", "eviction", "rank"} + leading_columns(first) +
-                           Row{"data moved", "evictions"}};
+  std::vector<Row> figures{
+      Row{"scheduler", "code", "eviction", "rank"} + leading_columns(first) +
+      Row{first.training && first.training->steps > 1 ? "moved in all" : "data moved", "evictions"}};
   if (study.price_per_kwh) figures.front().emplace_back("cost");
   std::vector<Row> states{{}, Row{"scheduler", "workers"} + state_columns()};
-  std::vector<Row> causes{{}, {"scheduler", "critical path", "overhead"}};
+  std::vector<Row> causes{{}, {"scheduler", "critical path", "of the overhead"}};
   std::vector<Row> costs{{}, {"scheduler", "kernel costs"}};
   for (const std::size_t member : setting.members) {
     const std::string name = study.policy_label(member);

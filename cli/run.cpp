@@ -36,7 +36,7 @@ std::string describe_memory(const TensorMemory& memory) {
     if (bytes > 0) parts.push_back(format_bytes(bytes) + " " + name);
     total_bytes += bytes;
   }
-  return format_bytes(total_bytes) + (parts.empty() ? "" : ": " + join(parts));
+  return format_bytes(total_bytes) + (parts.empty() ? "" : " in the fullest memory, at that moment " + join(parts));
 }
 
 std::vector<Row> training_rows(const TrainingResult& training) {
@@ -88,7 +88,7 @@ void print_summary(const RunResult& result) {
        {"data moved",
         fmt::format("{} in {} transfers", format_bytes(result.transferred_bytes), format_count(result.transfers))},
        {"evictions", format_count(result.evictions)},
-       {"overhead", describe_overheads(sum_of(result.workers))},
+       {"of the overhead", describe_overheads(sum_of(result.workers))},
        {"kernel costs", describe_costs(result.cost_share)}});
   if (result.network_bytes > 0)
     rows.push_back(

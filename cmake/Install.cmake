@@ -57,7 +57,7 @@ write_basic_package_version_file(dagcastConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES cmake/dagcastConfig.cmake ${PROJECT_BINARY_DIR}/dagcastConfigVersion.cmake
         DESTINATION ${base}/lib/cmake/dagcast)
 install(DIRECTORY platforms/presets schemas examples DESTINATION ${base}/share/dagcast PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE DESTINATION ${base}/share/doc/dagcast)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${base}/share/doc/dagcast)
 install(DIRECTORY docs DESTINATION ${base}/share/doc/dagcast)
 
 if(PROJECT_IS_TOP_LEVEL)

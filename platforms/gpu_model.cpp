@@ -10,6 +10,9 @@ void expand_gpu_models(YamlNode& platform) {
   std::vector<std::pair<std::string, const Preset*>> groups;
   for (const Field& group : devices ? devices->entries() : std::vector<Field>()) {
     if (const auto name = group.find("model")) {
+      if (const auto peak = group.find("peak"); peak && name->is_from_command_line() && !peak->is_from_command_line())
+        name->fail(
+            "the group's own figures would mix with the model's; set the whole group, as in {model: v100, link: ...}");
       groups.emplace_back(group.key(), name->parse([](const std::string& text) {
         return &require_named(gpu_models(), lower_case(text), "GPU model");
       }));

@@ -41,7 +41,8 @@ std::string expand_runtime(YamlNode& runtime) {
       field.fail("only a built-in runtime can be named here; give a file to --runtime");
     runtime.inherit(field.parse(read_built_in_runtime));
   }
-  return has_settings ? name + " with the platform's settings" : name;
+  if (!has_settings) return name;
+  return name == "ideal" ? "the platform's own" : name + " with the platform's settings";
 }
 
 YamlNode load_runtime(const std::string& source) {

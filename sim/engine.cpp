@@ -32,8 +32,20 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
   refuse_if(platform.disk.has_value(), request.platform, "a disk; add --set disk=null");
   refuse_if(!notes.prunings.empty(), request.workload, "pruning");
   refuse_if(!notes.unfolding_of.empty(), request.workload, "tasks that unfold");
-  refuse_if(!notes.bindings.empty() || std::ranges::any_of(scenario.graph.operations(), &Operation::is_communication),
-            request.workload, "ranks and communication tasks");
+  refuse_if(!notes.bindings.empty(), request.workload, "ranks, which replicas and stages make");
+  // StarPU can bring data to host RAM for the application, which is all that an answer to a request needs.
+  const TaskGraph& graph = scenario.graph;
+  const auto communicates = [&](TaskId task) {
+    return graph.operations()[graph.task(task).operation].is_communication();
+  };
+  const char* others = "communication tasks that do more than read";
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    refuse_if(communicates(task) && std::ranges::count(graph.accesses(task), AccessMode::read, &Access::mode) !=
+                                        std::max<std::ptrdiff_t>(1, std::ssize(graph.accesses(task))),
+              request.workload, others);
+  }
+  for (const auto& [before, after] : graph.explicit_dependencies())
+    refuse_if(communicates(before) || communicates(after), request.workload, others);
 }
 
 void check_request(const Scenario& scenario, const RunRequest& request) {

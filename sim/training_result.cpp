@@ -70,6 +70,8 @@ void summarise_training(const Scenario& scenario, const TensorMemory& memory, Ru
       training.tokens_per_s = *training.samples_per_s * static_cast<double>(run->tokens_per_sample);
     if (const auto peak = usable_flops_per_s(scenario, result, run->precision))
       training.mfu = run->model_flops / result.makespan_s / *peak;
+    // The platform's peak is then a measured mean, and no limit.
+    if (training.mfu > 1) training.mfu.reset();
   }
   if (training.extrapolated) {
     scale_totals(result, run->scale());

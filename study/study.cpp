@@ -102,6 +102,10 @@ std::string_view name_of(RunStatus status) {
 }
 
 RunRecord record_of(RunResult result) {
+  // Devices without a rank would thin out the shares of those that have one.
+  for (WorkerResult& worker : result.workers) {
+    if (result.bypasses_scheduler() && worker.kind != "cpu" && worker.tasks == 0) worker.group += " (unused)";
+  }
   result.workers = sums_by_group(result.workers);
   result.memories = {};
   return {RunStatus::ok, "", std::move(result)};

@@ -71,7 +71,8 @@ Verdict pick_winner(const std::vector<std::string>& names, const AllSeries& seri
   for (const std::size_t index : tied) leaders.push_back(names[index]);
   const std::string who = name_some(leaders);
   if (ranking.beaten.empty())
-    return {std::nullopt, "no clear difference between " + who + doubt, true, "no clear difference"};
+    return {std::nullopt, "no clear difference between " + who + doubt, true,
+            doubt.empty() ? "no clear difference" : "no clear difference (too few seeds)"};
   if (estimate_mean(series[ranking.tied.back()]).mean >= estimate_mean(series[ranking.beaten.front()]).mean) {
     return {std::nullopt,
             fmt::format("{} leads, with {}; no clear difference between {}{}", best, saving(ranking.best), who, doubt),

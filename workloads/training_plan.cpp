@@ -117,9 +117,9 @@ TrainingPlan read_training_plan(const Options& options) {
   plan.microbatch = std::min(plan.microbatch, plan.batch);
   if (options.given("samples") && options.given("steps")) options.fail("steps", "give steps or samples, not both");
   if (options.given("epochs") && !options.given("samples")) options.fail("epochs", "it needs the option samples");
-  plan.samples = options.given("samples") ? options.integer("samples", 1, INT32_MAX)
-                                          : plan.batch * options.integer("steps", 1, INT32_MAX);
-  plan.epochs = options.integer("epochs", 1, INT32_MAX);
+  // Without a data set, each step's batch takes the place of the one before.
+  plan.samples = options.given("samples") ? options.integer("samples", 1, INT32_MAX) : plan.batch;
+  plan.epochs = options.integer(options.given("samples") ? "epochs" : "steps", 1, INT32_MAX);
   plan.precision = options.parse("precision", parse_precision);
   plan.optimizer = options.parse(
       "optimizer", [](std::string_view name) { return require_named(kOptimizers, lower_case(name), "optimizer"); });

@@ -106,7 +106,7 @@ void Computation::for_each_operand(TaskId task, Visit visit) const {
 void Computation::check(TaskId task) {
   const Operation& operation = graph_.operations()[graph_.task(task).operation];
   const Plan& plan = plans_[graph_.task(task).operation];
-  if (!operation.times.empty()) return;
+  if (!operation.times.empty() || operation.is_communication()) return;
   if (plan.function == nullptr) {
     reject(
         "there is no real CPU kernel {} in {}; the built-in ones, but for synthetic, run in fp32 and fp64 and need a "

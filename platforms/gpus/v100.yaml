@@ -12,6 +12,7 @@ sources:
   V100 idle_power: an estimate
 device:
   kind: gpu
+  memory: 32GiB
   peak: 15.7TFLOP/s
   peak_fp64: 7.8TFLOP/s
   peak_fp16: 125TFLOP/s

@@ -7,6 +7,5 @@ devices:
   gpu:
     model: v100
     count: 1
-    memory: 32GiB
     link: {bandwidth: 6.535815GB/s, latency: 10us}
 runtime: starpu

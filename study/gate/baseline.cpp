@@ -53,9 +53,14 @@ const std::array<GatedFigure, 4> kGatedFigures{
         format_seconds}};
 
 Baseline read_baseline(const std::string& path, const Study& study) {
-  const std::vector<CsvRow> rows = read_csv(path);
+  std::vector<CsvRow> rows = read_csv(path);
   if (rows.empty()) reject("{}: the file is empty", path);
   const CsvRow identity = identity_columns(study);
+  // A study that names one runtime may be checked against one that left it to the platform.
+  const Factor& runtimes = study.factors[Study::kFirstVaried];
+  if (runtimes.is_runtime && runtimes.levels.size() == 1 && std::ranges::count(rows.front(), runtimes.name) == 0) {
+    for (CsvRow& row : rows) row.push_back(&row == &rows.front() ? runtimes.name : runtimes.levels.front().text);
+  }
   std::map<std::string, std::size_t> columns;
   CsvRow others{"seed", "status", "makespan_s", "energy_j"};
   for (const GatedFigure& figure : kGatedFigures) {

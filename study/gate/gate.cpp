@@ -82,7 +82,7 @@ Judgement judge_figure(const GatedFigure& figure, const Pairs& pairs, const Rule
   const double margin = excess.margin.value_or(unknown_margin);
   const std::string detail = fmt::format("{} went from {} to {} ({:+.3g}%{})", figure.name, figure.format(before),
                                          figure.format(now), 100 * (now / before - 1),
-                                         excess.margin > 0 ? fmt::format(" +/- {:.2g}%", 100 * margin / before) : "");
+                                         excess.margin > 0 ? fmt::format(" +/- {:.2f}%", 100 * margin / before) : "");
   if (excess.mean > margin) return {Kind::regressed, detail};
   if (saving.mean > saving.margin.value_or(unknown_margin)) return {Kind::improved, detail};
 

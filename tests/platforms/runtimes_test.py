@@ -23,7 +23,7 @@ SHORT = [
         ("starpu", [], "starpu", 14e-6),
         ("starpu", ["--set=runtime=null"], "ideal", 0),
         ("starpu", ["--set=runtime.launch_overhead=null"], "starpu", 4e-6),
-        ({"task_overhead": "2s"}, [], "ideal with the platform's settings", 2),
+        ({"task_overhead": "2s"}, [], "the platform's own", 2),
         ({"base": "starpu", "task_overhead": "2s"}, [], "starpu with the platform's settings", 2 + 14e-6),
         ({"task_overhead": "2s"}, ["--runtime=starpu"], "starpu", 14e-6),
         ({"task_overhead": "2s"}, ["--set=runtime.task_overhead=3s", "--runtime=starpu"], "starpu", 3 + 14e-6),

@@ -116,3 +116,8 @@ def test_a_service_is_gated_on_latency(bench):
     bench.study(study, out="before")
     printed = bench.study(study | {"set": {"devices.gpu.speedup": 0.4}}, "--check=before/results.csv", status=1)
     assert "mean latency went from" in printed and "makespan went from" not in printed
+
+
+def test_a_baseline_need_not_name_the_one_runtime(bench, rows):
+    older = [{name: cell for name, cell in row.items() if name != "runtime"} for row in rows]
+    assert "ok: 0 of 4" in check(bench, older, status=0, study=bench.small | {"runtimes": "starpu"})

@@ -223,3 +223,18 @@ def test_a_v100_has_tensor_cores(bench):
     # NVIDIA's DeepLearningExamples report 221 ms.
     resnet = bench.simulate("resnet50:batch=256,microbatch=256,precision=fp16", "--platform=v100")
     assert resnet["training"]["step_s"] == pytest.approx(0.221, rel=0.1)
+
+
+@pytest.mark.parametrize("scheduler", ["dmdas", "heft", "darts"])
+def test_inference_runs_on_the_other_engines(bench, scheduler):
+    bench.need_engine("starpu")
+    workload = "resnet18:requests=5,interval=50ms,arrivals=regular"
+    ours, theirs = (
+        bench.simulate(workload, "--platform=v100", f"--engine={name}", scheduler=scheduler)
+        for name in ("simgrid", "starpu")
+    )
+    assert (ours["tasks"], ours["loads"]) == (theirs["tasks"], theirs["loads"])
+    assert ours["requests"]["mean_latency_s"] == pytest.approx(theirs["requests"]["mean_latency_s"], rel=0.1)
+    choice = ["--platform=taurus", "--set=devices.cpu.count=1", "--engine=native"]
+    real = bench.simulate("mlp:requests=3,interval=20ms,arrivals=regular", *choice, scheduler=scheduler)
+    assert real["requests"]["count"] == 3 and 0 < real["requests"]["max_latency_s"] <= real["makespan_s"]

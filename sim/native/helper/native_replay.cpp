@@ -152,6 +152,7 @@ Timeline NativeReplay::run() {
   std::erase_if(timeline_.executions, [&](const Timeline::Execution& one) { return one.start_s < timeline_.start_s; });
   std::ranges::sort(timeline_.executions, {}, &Timeline::Execution::start_s);
   fill_ledger();
+  record_deliveries();
   return std::move(timeline_);
 }
 

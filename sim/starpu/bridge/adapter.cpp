@@ -41,6 +41,9 @@ void Adapter::start(Replay& replay, const PolicyChoice& policies) {
   replay.blame_scheduler = [this] { return describe_held_task(); };
   scheduler_name_ = policies.scheduler_name;
   scheduler_ = policies.make_scheduler(*this);
+  for (TaskId task = 0; task < graph().task_count(); ++task) {
+    if (live_graph().is_communication(task)) scheduler_->cancelled(task);
+  }
   watches_copies_ = scheduler_->watches_copies() && machine().nodes().size() > 1;
   replay.data().on_buffer_change = [this](DataId data) { watch(data); };
   has_started_ = true;

@@ -237,12 +237,40 @@ void Replay::pass_hint(DataId data, bool is_used_later) {
   if (is_used_later) starpu_data_acquire_cb(handle, STARPU_W, release, handle);
 }
 
+// The application reads each datum in host RAM, as soon as it is written.
+void Replay::deliver(TaskId task) {
+  on_submission(task);
+  for (const Access access : fixed_.accesses(task)) {
+    ++awaited_deliveries_;
+    const auto on_arrival = [](void* argument) {
+      Delivery& delivery = *static_cast<Delivery*>(argument);
+      delivery.date_s = the_replay->now_s();
+      starpu_data_release(delivery.handle);
+      --the_replay->awaited_deliveries_;
+    };
+    Delivery& delivery = deliveries_.emplace_back(Delivery{task, data_.handle(access.data)});
+    starpu_data_acquire_cb(delivery.handle, STARPU_R, on_arrival, &delivery);
+  }
+}
+
+void Replay::record_deliveries() {
+  std::ranges::stable_sort(deliveries_, {}, &Delivery::date_s);
+  for (const Delivery& delivery : deliveries_) {
+    if (delivery.task >= fixed_.first_counted_task())
+      ledger_.record_fate(delivery.task, Fate::communicated, delivery.date_s);
+  }
+}
+
 void Replay::submit_range(TaskId first, TaskId end, double origin_s) {
   if (fixed_.submits_before_start()) starpu_pause();
   for (TaskId task = first; task < end; ++task) {
     if (const double date_s = fixed_.earliest_submission_s(task); date_s > 0 && origin_s + date_s > now_s())
       starpu_sleep(static_cast<float>(std::max(0.0, origin_s + date_s - now_s())));
-    submit(task, linked_[task] != nullptr ? linked_[task] : make_task(task));
+    if (graph_.is_communication(task)) {
+      deliver(task);
+    } else {
+      submit(task, linked_[task] != nullptr ? linked_[task] : make_task(task));
+    }
     for (; next_gate_ < fixed_.vertex_count() && fixed_.gate(next_gate_).submitted_before <= task + 1; ++next_gate_) {
       const Gate& gate = fixed_.gate(next_gate_);
       if (gate.kind == Gate::Kind::write_back) pass_hint(gate.data, last_users_[gate.data] > task);
@@ -277,7 +305,9 @@ double Replay::submit_counted_tasks() {
 // Acquiring for a write would wait for transfers under way, and StarPU crashes doing that without a node. A
 // temporary has no transfers left by now, and no value to read.
 void Replay::wait_for_all() {
+  constexpr float kPollS = 1e-5;
   starpu_task_wait_for_all();
+  while (awaited_deliveries_ > 0) starpu_sleep(kPollS);
   for (const DataId data : std::exchange(unread_reductions_, {})) {
     starpu_data_acquire_on_node(data_.handle(data), STARPU_ACQUIRE_NO_NODE,
                                 graph_.is_temporary(data) ? STARPU_W : STARPU_R);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -40,6 +42,8 @@ class Replay {
   /// Starts the ledger's clock, and returns the date of that.
   double submit_counted_tasks();
   void wait_for_all();
+  /// Gives the ledger the communication tasks, once the run is over.
+  void record_deliveries();
   OperationId operation_of(const starpu_task* task) const;
   TaskId add_merge(std::int32_t priority, const std::array<Access, 2>& accesses);
   VertexId merge_gate(DataId data) const { return merge_counts_.at(data).first; }
@@ -54,6 +58,14 @@ class Replay {
   Ledger& ledger_;
 
  private:
+  /// One datum of a communication task.
+  struct Delivery {
+    TaskId task;
+    starpu_data_handle_t handle;
+    double date_s = 0;
+  };
+
+  void deliver(TaskId task);
   starpu_codelet* codelet_for(const std::string& kernel, GroupSet eligible, bool merges);
   GroupId group_of(const starpu_perfmodel_arch& architecture) const;
   GroupSet merging_groups(DataId data) const;
@@ -86,6 +98,8 @@ class Replay {
   std::vector<starpu_task*> linked_;
   std::vector<TaskId> last_users_;  // by datum
   VertexId next_gate_ = 0;
+  std::deque<Delivery> deliveries_;
+  std::atomic<std::size_t> awaited_deliveries_ = 0;
 };
 
 }  // namespace dagcast::starpu

@@ -46,6 +46,7 @@ void SimulatedReplay::run() {
   warm_up();
   submit_counted_tasks();
   wait_for_all();
+  record_deliveries();
 }
 
 // StarPU gives its own tasks no time, unless they really run; and those cannot be asynchronous.
@@ -117,7 +118,7 @@ std::string SimulatedReplay::describe_stall() {
   std::size_t unfinished = 0;
   TaskId first = 0;
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    if (is_launched_[task] == 0 && unfinished++ == 0) first = task;
+    if (is_launched_[task] == 0 && !graph_.is_communication(task) && unfinished++ == 0) first = task;
   }
   std::string text = fmt::format("StarPU is stuck, with {} of {} tasks unfinished", unfinished, fixed_.task_count());
   if (const std::string blame = blame_scheduler(); !blame.empty()) return text + ":\n  " + blame;
