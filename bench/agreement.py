@@ -22,12 +22,12 @@ DEFAULT_ENGINE_SEEDS_FACTOR = 4
 WANTED_MARGIN = 0.03
 MOST_SEEDS = 96
 AMPLE_MEMORY = "64GiB"
-# Each with a GPU memory at which it must evict on all four machines. More warm-up would only take StarPU longer.
+# Each with a GPU memory at which it must evict on all four machines.
 TIGHT_MEMORY = {
     "cholesky:tiles=20": "128MiB",
     "lu:tiles=16": "128MiB",
-    "resnet50:batch=32,microbatch=8,warmup=1": "384MiB",
-    "gpt2:batch=4,microbatch=1,sequence=256,warmup=1": "1GiB",
+    "resnet50:batch=32,microbatch=8": "384MiB",
+    "gpt2:batch=4,microbatch=1,sequence=256": "1GiB",
 }
 
 
@@ -161,12 +161,14 @@ def main() -> None:
     parser.add_argument("--platforms", nargs="+", default=PLATFORMS)
     parser.add_argument("--workloads", nargs="+", help="by name, such as cholesky")
     parser.add_argument("--schedulers", nargs="+", default=SCHEDULERS)
+    # More warm-up would only take StarPU longer.
+    parser.add_argument("--training", default="warmup=1", help="further options of the training workloads")
     parser.add_argument("--runs", type=int, default=8)
     parser.add_argument("--cache", type=Path, help="a folder that keeps StarPU's runs, while working on the model")
     parser.add_argument("--reference", type=Path, help="check the starpu engine against this CSV instead")
     options = parser.parse_args()
     cases = [
-        Case(platform, workload, memory, scheduler)
+        Case(platform, f"{workload},{options.training}" if "batch" in workload else workload, memory, scheduler)
         for workload, tight in TIGHT_MEMORY.items()
         if not options.workloads or workload.split(":")[0] in options.workloads
         for memory in (AMPLE_MEMORY, tight)

@@ -8,7 +8,10 @@
 #include "calibrate/platform_draft.hpp"
 #include "calibrate/portable/gpu_exit_status.hpp"
 #include "core/files.hpp"
+#include "core/outputs.hpp"
+#include "core/scratch_folder.hpp"
 #include "importers/load.hpp"
+#include "importers/save.hpp"
 #include "sim/process/child.hpp"
 
 namespace dagcast {
@@ -45,12 +48,12 @@ bool measure_gpus(const CalibrationRequest& request, const std::vector<CampaignW
     if (request.only == "gpu") reject("{} is not built, which takes the CUDA toolkit and cuDNN", kGpuProgram);
     return false;
   }
-  const std::string list_path = request.output_path + ".kernels";
-  write_file(list_path, [&](std::ostream& out) { out << gpu_list_of(workloads); });
+  const ScratchFolder scratch;
+  const std::string list_path = scratch.path() + "/kernels";
+  write_scratch_file(list_path, gpu_list_of(workloads));
   std::vector<std::string> arguments{std::filesystem::absolute(list_path), std::filesystem::absolute(log_path)};
   if (request.quick) arguments.emplace_back("--quick");
   const int status = Child::run_program(kGpuProgram, arguments);
-  std::filesystem::remove(list_path);
   if (status == 0) return true;
   if (status != kNoGpu && status != kCannotStart)
     throw SimulationError("measuring the GPUs failed; --only cpu goes without them");
@@ -75,12 +78,19 @@ void warn_of_unmeasured(const CampaignWorkload& workload, const std::string& gro
 CalibrationReport calibrate(const CalibrationRequest& request) {
   if (!request.only.empty() && request.only != "cpu" && request.only != "gpu")
     reject("--only: {}", unknown_name("kind", request.only, {"cpu", "gpu"}));
-  PlatformDraft draft(request.output_path);
+  check_saved_name(request.output_path, false);
+  std::vector<std::string> inputs = request.sample_paths;
+  inputs.push_back(request.workload);
+  // It adds to the file, which loses nothing.
+  Outputs(inputs, true).claim("--out", request.output_path);
+  const FileLock lock(request.output_path + ".lock",
+                      request.output_path + ": another calibration is writing that file");
+  const PlatformDraft draft(request.output_path);
   Samples samples;
   for (const std::string& path : request.sample_paths) samples.add_file(path);
   if (!request.sample_paths.empty()) {
     return with_place([&] { return join(request.sample_paths); },
-                      [&] { return draft.add_and_write(samples, request); });
+                      [&] { return PlatformDraft(request.output_path).add_and_write(samples, request); });
   }
 
   const CpuCampaign campaign{census(request.workload, request.quick), request.quick,
@@ -99,7 +109,8 @@ CalibrationReport calibrate(const CalibrationRequest& request) {
 
   for (const std::string& log : logs) samples.add_file(log);
   for (const char* group : {"cpu", "gpu"}) warn_of_unmeasured(campaign.workloads.front(), group, samples);
-  CalibrationReport report = draft.add_and_write(samples, request);
+  // Read again, since the file may have been edited during the measurements.
+  CalibrationReport report = PlatformDraft(request.output_path).add_and_write(samples, request);
   for (const std::string& log : logs) std::filesystem::remove(log);
   return report;
 }

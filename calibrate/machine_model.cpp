@@ -33,6 +33,8 @@ void model_peaks(const Samples& samples, DeviceGroup& group) {
   for (const auto& entry : samples.under(group.name + " flops_per_s")) {
     group.peak_flops_per_s[parse_precision(entry.first)] =
         require_rate(samples, group.name + " flops_per_s " + entry.first);
+    // A measured rate is no nominal peak, and needs no discount.
+    if (group.compute_efficiency == DeviceGroup::kDefaultComputeEfficiency) group.compute_efficiency = 1;
   }
 }
 
@@ -73,6 +75,7 @@ void model_cpu(const Samples& samples, DeviceGroup& group, Platform& platform) {
   model_peaks(samples, group);
   if (samples.median("cpu bytes_per_s 1")) {
     group.bandwidth_by_cores_bytes_per_s.clear();
+    if (group.bandwidth_efficiency == DeviceGroup::kDefaultBandwidthEfficiency) group.bandwidth_efficiency = 1;
     for (std::uint32_t cores = 1; cores <= require_count(samples, "cpu count"); ++cores) {
       group.bandwidth_by_cores_bytes_per_s.push_back(require_rate(samples, fmt::format("cpu bytes_per_s {}", cores)));
     }
@@ -87,6 +90,7 @@ void model_gpu(const Samples& samples, DeviceGroup& group, Platform& platform) {
       static_cast<Bytes>(kUsableGpuMemory * std::min<double>(require(samples, "gpu memory_bytes"), kMaxBytes)) >>
       20 << 20;
   group.memory_bandwidth_bytes_per_s = require_rate(samples, "gpu bytes_per_s");
+  group.bandwidth_efficiency = 1;
   group.kernel_latency_s = require(samples, "gpu kernel_latency_s");
   model_peaks(samples, group);
   model_links(samples, platform);

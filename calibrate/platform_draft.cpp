@@ -9,6 +9,7 @@
 #include "core/files.hpp"
 #include "core/input_file.hpp"
 #include "core/registry.hpp"
+#include "importers/save.hpp"
 #include "platforms/machine.hpp"
 #include "platforms/platform_file.hpp"
 #include "platforms/runtime_file.hpp"
@@ -23,6 +24,7 @@ std::string comments_of(const std::string& text) {
   std::string comments;
   for (const std::string& raw : split(skip_byte_order_mark(text), '\n')) {
     const std::string line(trim(raw));
+    if (line.starts_with("# written by dagcast")) continue;
     if (line.starts_with('#')) {
       comments += line + '\n';
     } else if (line.find(" #") != std::string::npos && !line.ends_with('"')) {
@@ -130,7 +132,9 @@ CalibrationReport PlatformDraft::add_and_write(Samples samples, const Calibratio
   std::ostringstream text;
   write_platform(text << comments_, platform_);
   const Machine readable(parse_platform(text.str(), path_ + " as it would be written"));
-  write_file(path_, [&](std::ostream& out) { out << text.str(); });
+  write_file(path_, [&](std::ostream& out) {
+    out << (extension_of(path_) == ".json" ? yaml_as_json(text.str()) : text.str());
+  });
   report.platform = platform_;
   report.warnings = samples.warnings;
   return report;

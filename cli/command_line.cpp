@@ -20,8 +20,6 @@
 namespace dagcast {
 namespace {
 
-constexpr std::int64_t kMostJobs = 1000;  // Slurm's usual limit on an array
-
 template <class Target, class Parser>
 CLI::Option* add_parsed(CLI::App& command, const std::string& flag, Target& target, Parser parser,
                         const std::string& help) {
@@ -50,6 +48,10 @@ constexpr const char* kRuntimeHelp = "The software's overheads and habits, by na
 
 std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
+void add_force_flag(CLI::App& command, bool& force) {
+  command.add_flag("--force", force, "Replace an output that dagcast did not write, or that has been changed");
+}
+
 void add_scenario_options(CLI::App& command, RunRequest& request, bool& as_json) {
   command.add_option("--platform", request.platform,
                      "A preset, a platform file, or a file to import; by default a trace's own machine");
@@ -74,6 +76,7 @@ void add_simulation_options(CLI::App& command, RunRequest& request, std::string&
   command.add_option("--trace", request.trace_path, "Write a Chrome/Perfetto trace, or a Paje one for FILE.paje")
       ->type_name("FILE");
   command.add_option("--report", report_path, "Write a report, as one HTML file")->type_name("FILE");
+  add_force_flag(command, request.force);
 }
 
 CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
@@ -81,7 +84,7 @@ CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
   command.add_option("file", request.path, "The study file")->required();
   command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
       ->type_name("DIR");
-  add_number(command, "--jobs", request.jobs, 1, kMostJobs,
+  add_number(command, "--jobs", request.jobs, 1, kMostSeeds * 10,
              "Runs at once; by default all cores, or 16 array tasks on Slurm")
       ->default_str("");
   auto* dry_run = command.add_flag("--dry-run", request.dry_run, "Only check and count the runs");
@@ -110,6 +113,7 @@ CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
   command.add_option("--junit", request.junit_path, "Write a JUnit test case for each configuration")
       ->type_name("FILE")
       ->excludes(shard);
+  add_force_flag(command, request.force);
   add_plugin_option(command);
   command.footer("Example:\n  dagcast study examples/studies/gpu-memory.yaml --out gpu-memory");
   return command;
@@ -140,6 +144,7 @@ CLI::App& add_conform_command(CLI::App& app, ConformRequest& request) {
   command.add_option("--eviction", request.evictions, "Likewise")->allow_extra_args(false);
   add_number(command, "--cases", request.cases, 1, kMostSeeds, "Random machines and graphs");
   command.add_option("--out", request.out_folder, "Where to write the files of a case that fails")->type_name("DIR");
+  add_force_flag(command, request.force);
   command.footer("Examples:\n  dagcast conform --plugin mine.so\n  dagcast conform --scheduler dmdas:beta=2 --cases 4");
   return command;
 }
@@ -213,7 +218,11 @@ int dispatch(const std::vector<std::string>& arguments) {
   std::string output_path;
   CLI::App& import = *app.add_subcommand("import", "Convert another tool's files");
   import.add_option("source", source, "A file or folder, with any options; see: dagcast list importers")->required();
-  import.add_option("--out", output_path, "The YAML file to write, or FILE.dot")->required()->type_name("FILE");
+  import.add_option("--out", output_path, "FILE.yaml, FILE.json or FILE.dot, with .gz to compress it")
+      ->required()
+      ->type_name("FILE");
+  bool force = false;
+  add_force_flag(import, force);
   std::string wanted;
   import.add_option("--as", wanted, "workload or platform, for a file that holds both; by default the first")
       ->type_name("KIND");
@@ -226,12 +235,14 @@ int dispatch(const std::vector<std::string>& arguments) {
   auto* exported = exporter.add_option("--workload", workload, "Anything that run takes");
   exporter.add_option("--platform", source, "A preset or a platform file")->excludes(exported);
   exporter
-      .add_option("--out", output_path, "FILE.yaml or FILE.dot for a workload; a StarPU sampling folder for a platform")
+      .add_option("--out", output_path,
+                  "FILE.yaml, FILE.json or FILE.dot for a workload; a StarPU sampling folder for a platform")
       ->required()
       ->type_name("PATH");
   exporter.add_option("--host", host, "The machine's name for StarPU; by default the platform's")
       ->type_name("NAME")
       ->excludes(exported);
+  add_force_flag(exporter, force);
   exporter.footer("Example:\n  dagcast export --workload cholesky:tiles=4 --out cholesky.dot");
 
   ConformRequest policies{.cases = conformance::kUsualCases};
@@ -257,8 +268,8 @@ int dispatch(const std::vector<std::string>& arguments) {
   if (compare.parsed()) compare_command(several, as_json);
   if (calibrate.parsed()) calibrate_command(calibration, only_lists);
   if (validate.parsed()) validate_command(single, real_runs, as_json);
-  if (exporter.parsed()) export_command(source, workload, output_path, host);
-  if (import.parsed()) import_command(source, output_path, wanted);
+  if (exporter.parsed()) export_command(source, workload, output_path, host, force);
+  if (import.parsed()) import_command(source, output_path, wanted, force);
   if (list.parsed()) list_command(kind, name);
   if (std::fflush(stdout) != 0) reject("cannot write to standard output");
   return status;

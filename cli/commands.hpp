@@ -15,6 +15,7 @@ struct ConformRequest {
   std::vector<std::string> evictions;
   std::uint64_t cases;
   std::string out_folder;
+  bool force = false;
 };
 
 // One file each. Results go to standard output, and warnings to standard error.
@@ -24,8 +25,8 @@ ExitStatus study_command(const StudyRequest& request);
 void calibrate_command(const CalibrationRequest& request, bool only_lists);
 void validate_command(const RunRequest& request, unsigned runs, bool as_json);
 void export_command(const std::string& platform_source, const std::string& workload, const std::string& output_path,
-                    const std::string& host);
-void import_command(const std::string& source, const std::string& output_path, const std::string& wanted);
+                    const std::string& host, bool force);
+void import_command(const std::string& source, const std::string& output_path, const std::string& wanted, bool force);
 ExitStatus conform_command(ConformRequest request);
 void list_command(const std::string& kind, const std::string& name);
 

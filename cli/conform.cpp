@@ -6,6 +6,7 @@
 #include "conformance/suite.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/outputs.hpp"
 #include "core/text.hpp"
 #include "sim/plugins/plugins.hpp"
 
@@ -16,11 +17,13 @@ using conformance::Failure;
 
 std::string shell_word(const std::string& text) { return "'" + join(split(text, '\''), "'\\''") + "'"; }
 
-void save_case(const Failure& failure, const std::filesystem::path& folder) {
+void save_case(const Failure& failure, const std::filesystem::path& folder, bool force) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  write_file(folder / "platform.yaml", [&](std::ostream& out) { out << failure.run.platform_text; });
-  write_file(folder / "graph.yaml", [&](std::ostream& out) { out << failure.run.graph_text; });
+  write_output(folder / "platform.yaml", Seal::hash_comment, force,
+               [&](std::ostream& out) { out << failure.run.platform_text; });
+  write_output(folder / "graph.yaml", Seal::hash_comment, force,
+               [&](std::ostream& out) { out << failure.run.graph_text; });
   const RunRequest& request = failure.run.request;
   if (plugin_paths().size() < loaded_plugins().size()) {
     fmt::print("To repeat it, run platform.yaml and graph.yaml in {} with those policies and that seed.\n",
@@ -57,6 +60,10 @@ std::optional<Failure> check(const std::string& title, const conformance::Subjec
 }  // namespace
 
 ExitStatus conform_command(ConformRequest request) {
+  Outputs outputs(plugin_paths(), request.force);
+  for (const char* name : {"platform.yaml", "graph.yaml"}) {
+    if (!request.out_folder.empty()) outputs.claim("--out", std::filesystem::path(request.out_folder) / name);
+  }
   if (request.schedulers.empty() && request.evictions.empty()) {
     for (const LoadedPlugin& plugin : loaded_plugins()) {
       request.schedulers.insert(request.schedulers.end(), plugin.schedulers.begin(), plugin.schedulers.end());
@@ -76,7 +83,7 @@ ExitStatus conform_command(ConformRequest request) {
     if (request.out_folder.empty()) {
       fmt::print("Name an --out folder to get this case's files.\n");
     } else {
-      save_case(*failure, request.out_folder);
+      save_case(*failure, request.out_folder, request.force);
     }
     return kCheckFailed;
   }

@@ -1,9 +1,11 @@
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
 #include "core/files.hpp"
+#include "core/outputs.hpp"
 #include "core/text.hpp"
 #include "importers/importer.hpp"
 #include "importers/load.hpp"
+#include "importers/save.hpp"
 #include "platforms/platform_file.hpp"
 
 namespace dagcast {
@@ -18,13 +20,14 @@ ImportKind parse_kind(const std::string& wanted) {
 
 }  // namespace
 
-void import_command(const std::string& source, const std::string& output_path, const std::string& wanted) {
-  if (is_same_file(parse_spec(source).name, output_path)) reject("--out {}: that is the file to import", output_path);
+void import_command(const std::string& source, const std::string& output_path, const std::string& wanted, bool force) {
+  check_saved_name(output_path, parse_kind(wanted) != ImportKind::platform);
+  Outputs({source}, force).claim("--out", output_path);
   const Imported imported = import_source(source, parse_kind(wanted));
   if (imported.graph) {
-    save_workload(*imported.graph, output_path);
+    save_workload(*imported.graph, output_path, force);
   } else {
-    write_file(output_path, [&](std::ostream& out) { write_platform(out, *imported.platform); });
+    save_platform(*imported.platform, output_path, force);
   }
   print_warnings(imported.graph ? imported.graph->warnings() : imported.platform->warnings);
   std::vector<Row> rows;

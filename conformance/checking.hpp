@@ -38,6 +38,9 @@ inline NodeId node_of(const RandomCase& facts, WorkerId worker) {
   if (kind_of(facts, worker) == 1) return worker + 1 + worker / facts.gpus;
   return (worker - facts.hosts * facts.gpus) / facts.cpus * (facts.gpus + 1);
 }
+inline std::uint32_t host_of(const RandomCase& facts, WorkerId worker) {
+  return node_of(facts, worker) / (facts.gpus + 1);
+}
 inline bool is_disk(const RandomCase& facts, NodeId node) { return node == facts.hosts * (facts.gpus + 1); }
 inline bool is_host(const RandomCase& facts, NodeId node) {
   return node % (facts.gpus + 1) == 0 && !is_disk(facts, node);

@@ -19,8 +19,18 @@ struct RandomCase {
   static constexpr double kNetworkBytesPerS = 3e9;
 
   /// What the case has beyond one machine with CPUs and GPUs.
-  enum class Variant : std::uint8_t { plain, disk, cluster, shared_bandwidth, fpgas_with_choices, pruning, unfolding };
-  static constexpr int kVariants = 7;
+  enum class Variant : std::uint8_t {
+    plain,
+    disk,
+    cluster,
+    shared_bandwidth,
+    fpgas_with_choices,
+    pruning,
+    unfolding,
+    warm_up,
+    priced,  // by a platform that may have any field, so that the facts give no times or energy
+  };
+  static constexpr int kVariants = 9;
 
   struct Datum {
     Bytes bytes;
@@ -28,16 +38,34 @@ struct RandomCase {
     std::string more_fields = {};
   };
   struct Task {
-    std::array<std::optional<double>, 2> time_s;  // cpu, gpu
+    std::array<std::optional<double>, 2> time_s;  // cpu, gpu; neither if `more_fields` has a kernel
     int priority;
     std::vector<Access> accesses;
     std::vector<TaskId> after;
     std::vector<DataId> wont_use;
     std::optional<std::uint32_t> rank;
+    std::optional<std::uint32_t> host;
+    std::optional<double> submit_at_s;
+    std::optional<Bytes> pause_bytes;
+    bool lists_accesses = false;
     std::string more_fields;
+  };
+  /// Lines for each block of the platform file.
+  struct PlatformFields {
+    std::string top;
+    std::string cpu;
+    std::string gpu;
+    std::string link;
+    std::string peer_link;
+    std::string disk;
+    std::string cluster;
+    std::string network;
   };
 
   explicit RandomCase(std::uint64_t seed, Variant kind = Variant::plain);
+
+  /// For the other engines, which refuse most habits.
+  void drop_habits();
 
   std::string platform_text() const;
   std::string graph_text() const;
@@ -49,7 +77,12 @@ struct RandomCase {
   std::uint32_t gpus;
   Bytes gpu_bytes;
   bool has_peer_links;
+  bool application_pauses = false;
+  bool data_start_on_device = false;
+  TaskId warmup_tasks = 0;
   std::string runtime;
+  PlatformFields platform_fields;
+  std::string graph_fields;
   std::vector<Datum> data;
   std::vector<Task> tasks;
 };

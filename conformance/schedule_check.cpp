@@ -32,13 +32,33 @@ void check_execution(const RandomCase& facts, const Execution& execution) {
   const RandomCase::Task& task = facts.tasks[execution.task];
   const auto time_s = task.time_s.at(kind_of(facts, execution.worker));
   const double excess_s = execution.end_s - execution.start_s - time_s.value_or(0) * (1 + execution.implementation);
-  require(time_s && excess_s > -kToleranceS &&
-              (excess_s < kToleranceS || facts.variant == RandomCase::Variant::shared_bandwidth),
+  require(facts.variant == RandomCase::Variant::priced ||
+              (time_s && excess_s > -kToleranceS &&
+               (excess_s < kToleranceS || facts.variant == RandomCase::Variant::shared_bandwidth)),
           "t{} ran on the wrong group or for the wrong time", execution.task);
+  require(!task.host || host_of(facts, execution.worker) == *task.host % facts.hosts, "t{} ran away from its node",
+          execution.task);
   if (!task.rank) return;
   require(facts.gpus > 0 ? execution.worker == *task.rank % (facts.hosts * facts.gpus)
                          : execution.worker / facts.cpus == *task.rank % facts.hosts,
           "t{} ran away from its rank", execution.task);
+}
+
+// In a pause, each node waits for its own tasks.
+void check_submission(const RandomCase& facts, const std::map<TaskId, Execution>& by_task) {
+  double date_s = 0;
+  std::vector<double> latest_end_s(facts.hosts);
+  std::vector<double> resumed_s(facts.hosts);
+  for (TaskId task = facts.warmup_tasks; task < facts.tasks.size(); ++task) {
+    date_s = std::max(date_s, facts.tasks[task].submit_at_s.value_or(0));
+    if (facts.application_pauses && facts.tasks[task].pause_bytes) resumed_s = latest_end_s;
+    if (!by_task.contains(task)) continue;
+    const Execution& execution = by_task.at(task);
+    const std::uint32_t host = host_of(facts, execution.worker);
+    require(execution.start_s >= std::max(date_s, resumed_s[host]) - kToleranceS,
+            "t{} started before it could be submitted", task);
+    latest_end_s[host] = std::max(latest_end_s[host], execution.end_s);
+  }
 }
 
 std::map<TaskId, Execution> spans_of_unfolded_tasks(const RandomCase& facts, const Trace& trace) {
@@ -60,8 +80,8 @@ void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& 
     end_s = std::max(end_s, execution.end_s);
     busy_s.at(execution.worker) += execution.end_s - execution.start_s;
   }
-  // The parts of an unfolded task come home after its last subtask.
-  if (result.unfolded_tasks > 0) end_s = std::max(end_s, result.makespan_s);
+  // The parts of an unfolded task come home after its last subtask, and a task is skipped only once it is submitted.
+  if (result.unfolded_tasks > 0 || result.skipped_tasks > 0) end_s = std::max(end_s, result.makespan_s);
   require(std::abs(result.makespan_s - end_s) < kToleranceS, "the makespan is {}, but the last task ends at {}",
           result.makespan_s, end_s);
   require(result.lower_bound_s > 0 && end_s >= result.lower_bound_s - kToleranceS, "the bound {} is wrong for {}",
@@ -84,6 +104,10 @@ void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& 
   require(path.queued_s >= 0 && std::abs(path.executing_s + path.queued_s + path.stalled_s - end_s) <
                                     kToleranceS * static_cast<double>(1 + result.tasks),
           "the critical path does not add up");
+  if (facts.variant == RandomCase::Variant::priced) {
+    require(result.energy_j > RandomCase::kBasePowerW * facts.hosts * end_s, "the energy is below the base power's");
+    return;
+  }
   require(std::abs(result.energy_j.value_or(-1) - energy_j) < 1e-6 * energy_j, "the energy should be {}", energy_j);
 }
 
@@ -109,7 +133,8 @@ std::string check_schedule(const RandomCase& facts, const Trace& trace, const Ru
     for (const auto& span : unfolded)
       require(by_task.insert(span).second, "t{} ran both whole and unfolded", span.first);
     std::uint64_t skipped = 0;
-    for (TaskId task = 0; task < facts.tasks.size(); ++task) {
+    require(by_task.empty() || by_task.begin()->first >= facts.warmup_tasks, "a task of the warm-up was counted");
+    for (TaskId task = facts.warmup_tasks; task < facts.tasks.size(); ++task) {
       if (!by_task.contains(task)) {
         require(++skipped <= result.skipped_tasks, "t{} never ran", task);
         continue;
@@ -118,6 +143,7 @@ std::string check_schedule(const RandomCase& facts, const Trace& trace, const Ru
         check_pair(facts, earlier->second, by_task.at(task));
     }
     require(skipped == result.skipped_tasks, "{} tasks were skipped", skipped);
+    check_submission(facts, by_task);
     check_totals(facts, trace, result);
   });
 }

@@ -24,10 +24,10 @@ using Variant = RandomCase::Variant;
 
 // A case takes milliseconds.
 constexpr double kLongestRunS = 60;
-constexpr std::string_view kFormatLine = "format: 1\n";
+constexpr const char* kFormatLine = "format: 1\n";
 
-Case case_of(std::string_view platform, std::string_view graph, const RunRequest& request) {
-  return {fmt::format("{}{}", kFormatLine, platform), fmt::format("{}{}", kFormatLine, graph), request};
+Case case_of(const RandomCase& facts, const RunRequest& request) {
+  return {kFormatLine + facts.platform_text(), kFormatLine + facts.graph_text(), request};
 }
 
 Scenario scenario_of(const Case& run) {
@@ -49,6 +49,19 @@ std::string in_own_process(const std::function<std::string()>& check) {
   return "";
 }
 
+// The checkers know a datum by the number in its name, which is not the one that dagcast gave it.
+void number_data_by_name(const TaskGraph& graph, Trace& trace) {
+  const auto renumber = [&](DataId& data) {
+    if (data < graph.data_count()) data = std::stoul(graph.data_name(data).substr(1));
+  };
+  for (Trace::Execution& execution : trace.executions) {
+    for (Access& access : execution.accesses) renumber(access.data);
+  }
+  for (Trace::Transfer& transfer : trace.transfers) renumber(transfer.data);
+  for (Trace::BufferEvent& event : trace.buffer_events) renumber(event.data);
+  for (Trace::AddedDatum& datum : trace.added_data) renumber(datum.origin);
+}
+
 // False once the part has failed.
 bool record(PartOutcome& outcome, const Case& run, const std::string& violation) {
   ++outcome.runs;
@@ -60,22 +73,23 @@ bool record(PartOutcome& outcome, const Case& run, const std::string& violation)
 PartOutcome run_random_cases(Variant variant, const Subject& subject, std::uint64_t cases) {
   PartOutcome outcome;
   const std::size_t pairs = subject.schedulers.size() * subject.evictions.size();
-  for (std::uint64_t seed = 1; seed <= (variant == Variant::plain ? cases : (cases + 1) / 2); ++seed) {
+  for (std::uint64_t seed = subject.first_seed;
+       seed < subject.first_seed + (variant == Variant::plain ? cases : (cases + 1) / 2); ++seed) {
     const RandomCase facts(seed, variant);
     for (std::size_t pair = 0; pair < pairs; ++pair) {
       if (variant != Variant::plain && pair != seed % pairs) continue;
       const RunRequest request{.scheduler = subject.schedulers[pair / subject.evictions.size()],
                                .eviction = subject.evictions[pair % subject.evictions.size()],
                                .seed = seed};
-      if (!record(outcome, case_of(facts.platform_text(), facts.graph_text(), request), violation_in(facts, request)))
-        return outcome;
+      if (!record(outcome, case_of(facts, request), violation_in(facts, request))) return outcome;
     }
   }
   return outcome;
 }
 
 PartOutcome run_degenerate_cases(const Subject& subject, std::uint64_t /*cases*/) {
-  constexpr std::string_view kPlatform = R"(devices:
+  constexpr std::string_view kPlatform = R"(format: 1
+devices:
   cpu: {{kind: cpu, count: {}, idle_power: 1W, busy_power: 9W}}
   gpu: {{kind: gpu, count: {}, memory: 1GB, link: {{bandwidth: 1GB/s}}, idle_power: 1W, busy_power: 9W}}
 )";
@@ -89,8 +103,9 @@ PartOutcome run_degenerate_cases(const Subject& subject, std::uint64_t /*cases*/
     for (const std::pair<std::string_view, double>& graph : graphs) {
       const std::string& eviction = subject.evictions[outcome.runs % subject.evictions.size()];
       const std::string& scheduler = subject.schedulers[outcome.runs % subject.schedulers.size()];
-      const Case run =
-          case_of(fmt::format(kPlatform, cpus, gpus), graph.first, {.scheduler = scheduler, .eviction = eviction});
+      const Case run{fmt::format(kPlatform, cpus, gpus),
+                     kFormatLine + std::string(graph.first),
+                     {.scheduler = scheduler, .eviction = eviction}};
       const auto check = [&] {
         const double makespan_s = run_in_this_process(scenario_of(run), run.request).makespan_s;
         return makespan_s == graph.second ? "" : fmt::format("it took {} s, not {} s", makespan_s, graph.second);
@@ -117,21 +132,20 @@ PartOutcome run_inside_starpu(const std::string& engine, const Subject& subject,
   PartOutcome outcome;
   for (std::uint64_t seed = 1; seed <= (cases + 3) / 4; ++seed) {
     RandomCase facts(seed);
-    facts.runtime = "";
+    facts.drop_habits();
     facts.gpu_bytes = Bytes{1} << 30;
     if (engine == "native") {
       facts.gpus = 0;
       facts.cpus = 1;
       for (RandomCase::Task& task : facts.tasks) task.time_s[0] = 1e-5;
     }
-    const Case run = case_of(facts.platform_text(), facts.graph_text(),
-                             {.platform = folder.path() + "/platform.yaml",
-                              .workload = folder.path() + "/graph.yaml",
-                              .scheduler = with_our_code(scheduler),
-                              .engine = engine,
-                              .seed = seed});
-    write_file(run.request.platform, [&](std::ostream& out) { out << run.platform_text; });
-    write_file(run.request.workload, [&](std::ostream& out) { out << run.graph_text; });
+    const Case run = case_of(facts, {.platform = folder.path() + "/platform.yaml",
+                                     .workload = folder.path() + "/graph.yaml",
+                                     .scheduler = with_our_code(scheduler),
+                                     .engine = engine,
+                                     .seed = seed});
+    write_scratch_file(run.request.platform, run.platform_text);
+    write_scratch_file(run.request.workload, run.graph_text);
     const auto check = [&] {
       const std::uint64_t tasks = run_in_this_process(run.request).tasks;
       return tasks == facts.tasks.size() ? "" : fmt::format("{} of {} tasks ran", tasks, facts.tasks.size());
@@ -157,6 +171,8 @@ const std::vector<Part>& parts() {
       {"ranks and implementations", std::bind_front(run_random_cases, Variant::fpgas_with_choices)},
       {"pruning", std::bind_front(run_random_cases, Variant::pruning)},
       {"unfolding", std::bind_front(run_random_cases, Variant::unfolding)},
+      {"a warm-up", std::bind_front(run_random_cases, Variant::warm_up)},
+      {"kernels and power", std::bind_front(run_random_cases, Variant::priced)},
       {"the starpu engine", std::bind_front(run_inside_starpu, "starpu"), false},
       {"the native engine", std::bind_front(run_inside_starpu, "native"), false}};
   return kParts;
@@ -165,13 +181,14 @@ const std::vector<Part>& parts() {
 std::string violation_in(const RandomCase& facts, const RunRequest& request,
                          const std::function<void(Trace&)>& tamper) {
   return in_own_process([&] {
-    const Scenario scenario = scenario_of(case_of(facts.platform_text(), facts.graph_text(), request));
+    const Scenario scenario = scenario_of(case_of(facts, request));
     Trace trace;
     Ledger ledger(scenario, &trace);
     run_on_simgrid(scenario, request, choose_policies(request, scenario.machine), ledger);
     RunResult result = ledger.result();
     const LowerBounds bounds = lower_bounds(scenario, Noise("none", 0), ledger.fates());
     result.lower_bound_s = std::max(bounds.critical_path_s, bounds.work_s);
+    number_data_by_name(scenario.graph, trace);
     if (tamper) tamper(trace);
     return check_schedule(facts, trace, result) + check_data(facts, trace, result);
   });

@@ -15,6 +15,7 @@ inline constexpr std::uint64_t kUsualCases = 24;
 struct Subject {
   std::vector<std::string> schedulers;
   std::vector<std::string> evictions;
+  std::uint64_t first_seed = 1;
 };
 
 /// With each built-in eviction policy.

@@ -64,6 +64,7 @@ Document parse_document(const std::string& text, const std::string& origin,
   if (tree.kind == YamlNode::Kind::null) refuse("an empty file");
   if (tree.kind != YamlNode::Kind::map) refuse(tree.kind == YamlNode::Kind::list ? "a bare list" : "plain text");
 
+  tree.take("seal");
   const Field root(tree);
   for (const DocumentKind kind : accepted) {
     // A runtime's settings are all optional, so no key tells it.

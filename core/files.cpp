@@ -3,14 +3,18 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <zlib.h>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 
+#include "core/block_stream.hpp"
 #include "core/error.hpp"
 #include "core/input_file.hpp"
+#include "core/text.hpp"
 
 namespace dagcast {
 namespace {
@@ -26,6 +30,25 @@ void write_stream(const fs::path& target, const std::string& shown_path,
   if (out) write(out);
   if (out) out.close();
   if (!out) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
+}
+
+void write_gzipped(const fs::path& target, const std::string& shown_path,
+                   const std::function<void(std::ostream&)>& write) {
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(target.c_str(), "wbe"), gzclose);
+  if (!file) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
+  BlockStream out(
+      [&](std::string_view block) { return gzfwrite(block.data(), 1, block.size(), file.get()) == block.size(); });
+  write(out);
+  if (!out.flush() || gzclose(file.release()) != Z_OK) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
+}
+
+// Some file systems cannot sync a folder, and say so with EINVAL.
+void sync_to_disk(const fs::path& target, const std::string& shown_path) {
+  const int file = open(target.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;  // a folder may be open to writing only
+  const int error = fsync(file) == 0 ? 0 : errno;
+  close(file);
+  if (error != 0 && error != EINVAL) reject("{}: cannot write: {}", shown_path, std::strerror(error));
 }
 
 void read_blocks(const std::string& path, const std::function<void(std::string_view)>& use) {
@@ -91,22 +114,34 @@ std::string read_file(const std::string& path) {
   return content;
 }
 
+void write_scratch_file(const std::string& path, std::string_view content) {
+  write_stream(path, path, [&](std::ostream& out) { out << content; });
+}
+
+std::string extension_of(const std::string& path) {
+  const fs::path name = lower_case(path);
+  return (name.extension() == ".gz" ? name.stem() : name).extension();
+}
+
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
   std::error_code error;
+  const auto write_to = lower_case(path).ends_with(".gz") ? write_gzipped : write_stream;
   if (path_exists(path) && !fs::is_regular_file(path, error)) {
-    write_stream(path, path, write);  // a pipe or a device must not be replaced
+    write_to(path, path, write);  // a pipe or a device must not be replaced
     return;
   }
   const fs::path target = path_exists(path) ? fs::canonical(path) : fs::path(path);
   const fs::path draft = fmt::format("{}.{}.part", target.string(), getpid());
   try {
     const UnnamedFile unnamed(fs::absolute(target).parent_path());
-    write_stream(unnamed.exists() ? unnamed.path() : draft, path, write);
+    write_to(unnamed.exists() ? unnamed.path() : draft, path, write);
+    sync_to_disk(unnamed.exists() ? unnamed.path() : draft, path);
     if (unnamed.exists()) fs::remove(draft, error);
     if (unnamed.exists() && !unnamed.name(draft)) reject("{}: cannot write: {}", path, std::strerror(errno));
     if (path_exists(target)) fs::permissions(draft, fs::status(target).permissions(), error);
     fs::rename(draft, target, error);
     if (error) reject("{}: cannot write: {}", path, error.message());
+    sync_to_disk(fs::absolute(target).parent_path(), path);
   } catch (...) {
     fs::remove(draft, error);
     throw;

@@ -65,15 +65,24 @@ Bytes tensor_bytes(double elements, Precision precision) {
   return static_cast<Bytes>(bytes);
 }
 
+Shape attention_shape(Shape queries, std::uint64_t keys, std::uint64_t key_heads, bool is_causal) {
+  if (keys != queries.at(2) || key_heads != queries.at(1) || is_causal)
+    queries.insert(queries.end(), {keys, key_heads, is_causal ? kCausalMask : 1});
+  return queries;
+}
+
 const KernelInfo* find_kernel(std::string_view name) {
   const std::span<const KernelInfo> catalog = kernel_catalog();
   return find_named(catalog, name);
 }
 
 Work kernel_work(const KernelInfo& kernel, const Shape& shape, Precision precision) {
-  if (std::ssize(shape) != std::ranges::count(kernel.dimensions, 'x') + 1) {
+  const auto fits = [&](std::string_view names) { return std::ssize(shape) == std::ranges::count(names, 'x') + 1; };
+  if (!fits(kernel.dimensions) && !fits(kernel.dimensions.substr(0, kernel.dimensions.find('[')))) {
     reject("kernel {} takes a shape {}, not {}", kernel.name, kernel.dimensions, quote(format_shape(shape)));
   }
+  if (kernel.name.starts_with("attention") && shape.size() > 4 && shape.back() > kCausalMask)
+    reject("the last dimension of an attention is 1 for no mask, or {} for a causal one", kCausalMask);
   Work work = kernel.count(std::vector<double>(shape.begin(), shape.end()));
   work.bytes *= static_cast<double>(element_bytes(precision));
   return work;

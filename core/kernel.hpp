@@ -40,7 +40,7 @@ struct Work {
 /// A kernel whose work follows from its shape.
 struct KernelInfo {
   std::string_view name;
-  std::string_view dimensions;  // such as "MxNxK"
+  std::string_view dimensions;  // such as "MxNxK"; those in brackets may be left out together
   /// Counts elements, not bytes, in `Work::bytes`.
   Work (*count)(std::span<const double> dimensions);
   /// A like kernel whose measurements serve where this one has none.
@@ -48,6 +48,11 @@ struct KernelInfo {
 };
 
 std::span<const KernelInfo> kernel_catalog();
+/// The last dimension of an attention: 1 for no mask.
+inline constexpr std::uint64_t kCausalMask = 2;
+/// `queries` is samples x heads x tokens x features per head. The shape has only those four where they say it all.
+Shape attention_shape(Shape queries, std::uint64_t keys, std::uint64_t key_heads, bool is_causal);
+
 /// Null for a kernel of the user's own.
 const KernelInfo* find_kernel(std::string_view name);
 /// Raises InputError if the shape has the wrong number of dimensions.

@@ -1,6 +1,7 @@
 // Operation and element counts of the built-in kernels. A multiply-add is two operations. Elements are those read
 // plus those written, each once per pass over it. The factorisations follow LAPACK Working Note 41.
 
+#include <algorithm>
 #include <array>
 
 #include "core/kernel.hpp"
@@ -51,7 +52,14 @@ Work pooling(Dimensions d) {
 // A fused kernel that keeps no score matrix: 2 matrix products forward, and 5 backward, one of them recomputed.
 template <int Products, int Passes>
 Work attention(Dimensions d) {
-  return {2 * Products * product(d) * d[2], Passes * product(d)};
+  const bool is_whole = d.size() > 4;
+  const double queries = d[2];
+  const double keys = is_whole ? d[4] : queries;
+  // Under a causal mask the first query sees one key, and each later one sees one more.
+  const double rising = is_whole && d[6] == kCausalMask ? std::min(queries, keys) : 0;
+  const double scores = queries * keys - rising * (2 * keys - rising - 1) / 2;
+  const double rows = d[1] * queries + (is_whole ? d[5] : d[1]) * keys;
+  return {2 * Products * d[0] * d[1] * d[3] * scores, Passes * d[0] * d[3] * rows / 2};
 }
 
 template <int Flops, int Passes>
@@ -72,6 +80,7 @@ Work batched_products(Dimensions d) {
 Work synthetic(Dimensions d) { return {d[0], d[1]}; }
 
 constexpr std::string_view kConvolution = "NxCxHxWxKxRxSxPxQxG";
+constexpr std::string_view kAttention = "NxAxTxD[xSxGxM]";
 constexpr std::string_view kPooling = "NxCxHxWxRxSxPxQ";
 
 constexpr std::array kCatalog{
@@ -118,8 +127,8 @@ constexpr std::array kCatalog{
     KernelInfo{"dropout_backward", "E", per_element<1, 2>},
     KernelInfo{"concat_forward", "E", per_element<0, 2>},
     KernelInfo{"concat_backward", "E", per_element<0, 2>},
-    KernelInfo{"attention_forward", "NxAxTxD", attention<2, 4>},
-    KernelInfo{"attention_backward", "NxAxTxD", attention<5, 8>},
+    KernelInfo{"attention_forward", kAttention, attention<2, 4>},
+    KernelInfo{"attention_backward", kAttention, attention<5, 8>},
     KernelInfo{"embedding_forward", "MxCxV", embedding_forward},
     KernelInfo{"embedding_weights", "MxCxV", embedding_weights},
     KernelInfo{"matmul_forward", "BxMxNxK", batched_products<1>, "gemm"},

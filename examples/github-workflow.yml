@@ -1,5 +1,5 @@
 # For .github/workflows/ in a repository that holds dagcast, a study and its baseline. Four jobs share the runs, and a
-# fifth merges them and fails if a makespan or an energy has grown by more than 2%.
+# fifth merges them and fails if a makespan or an energy has clearly grown by more than 2%.
 #
 # To accept a change, copy the results.csv of the "study" artifact over baseline.csv.
 name: study
@@ -17,10 +17,10 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: scripts/build dagcast
       - run: build/bin/dagcast study "$STUDY" --out part --shard ${{ matrix.shard }}/4
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: part-${{ matrix.shard }}
@@ -32,8 +32,8 @@ jobs:
     runs-on: ubuntu-latest
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v7
         with:
           pattern: part-*
           path: parts
@@ -42,7 +42,7 @@ jobs:
       - run: >
           build/bin/dagcast study "$STUDY" --out study --merge parts
           --check baseline.csv --tolerance 2% --junit study/junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: study

@@ -97,11 +97,30 @@ Imported read_own(const DotFile& file) {
   return {.graph = std::move(graph), .found = {"a graph that dagcast exported, with its kernels and data"}};
 }
 
+// As in SimGrid, the node "root" precedes each task that has no predecessor, and "end" follows each that has no
+// successor.
+void join_root_and_end(const DotFile& file, std::vector<std::vector<TaskId>>& parents) {
+  const auto id_of = [&](const char* name) {
+    return static_cast<TaskId>(std::ranges::find(file.names, name) - file.names.begin());
+  };
+  const TaskId root = id_of("root");
+  const TaskId end = id_of("end");
+  std::vector<bool> has_successor(parents.size());
+  for (const Edge& edge : file.edges) has_successor[edge.from] = true;
+  const bool has_root = root < parents.size() && parents[root].empty();
+  const bool has_end = end < parents.size() && !has_successor[end];
+  for (TaskId task = 0; task < parents.size(); ++task) {
+    if (has_root && task != root && parents[task].empty()) parents[task].push_back(root);
+    if (has_end && task != end && !has_successor[task]) parents[end].push_back(task);
+  }
+}
+
 Imported read_foreign(const DotFile& file) {
   if (std::ranges::none_of(file.flops, [](std::optional<double> flops) { return flops > 0.0; }))
     reject("no node has a size above 0, so nothing would take time; give each its operations, as in a [size=\"1e9\"]");
   std::vector<std::vector<TaskId>> parents(file.names.size());
   for (const Edge& edge : file.edges) parents[edge.to].push_back(edge.from);
+  join_root_and_end(file, parents);
   const std::vector<TaskId> order = submission_order(parents, [&](TaskId node) { return file.names[node]; });
 
   GraphBuilder builder;

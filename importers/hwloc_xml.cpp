@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <regex>
+#include <set>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -41,14 +42,23 @@ bool is_gpu(pugi::xml_node device) {
          type.starts_with("1200 [1002:");
 }
 
+// A set is words of 32 bits in hexadecimal, the highest first. "0xf...f" stands for all the higher ones.
+bool is_in_set(const std::string& set, unsigned index) {
+  if (set.empty()) return true;
+  const std::vector<std::string> words = split(set, ',');
+  if (index / 32 >= words.size()) return words.front() == "0xf...f";
+  const std::string& word = words[words.size() - 1 - index / 32];
+  return word == "0xf...f" || (std::strtoul(word.c_str(), nullptr, 16) >> index % 32 & 1) != 0;
+}
+
 class HwlocReader {
  public:
   explicit HwlocReader(const std::string& path) : path_(path), file_(path), root_(file_.root("topology")) {}
 
   Imported read() && {
     const double version = root_.attribute("version").as_double(1);
-    if (version < 2 || version >= 4)
-      reject("{}: this looks like hwloc XML of version {}, but this release reads versions 2 and 3", path_, version);
+    if (version >= 4)
+      reject("{}: this looks like hwloc XML of version {}, but this release reads versions 1 to 3", path_, version);
     platform_.name = std::filesystem::path(path_).stem();
     platform_.sources = {{"topology", "hwloc"}};
     read_cpus();
@@ -71,17 +81,35 @@ class HwlocReader {
 
  private:
   void read_cpus() {
-    const std::size_t threads = objects(root_, "PU").size();
-    const std::size_t listed_cores = objects(root_, "Core").size();
-    const std::size_t cores = listed_cores > 0 ? listed_cores : threads;
+    const pugi::xml_node machine = root_.child("object");
+    const auto is_allowed = [&](pugi::xml_node object, const char* set) {
+      return is_in_set(machine.attribute(set).value(), object.attribute("os_index").as_uint());
+    };
+    std::size_t threads = 0;
+    std::set<pugi::xml_node> allowed_cores;
+    std::set<pugi::xml_node> allowed_packages;
+    for (const pugi::xml_node thread : objects(root_, "PU")) {
+      if (!is_allowed(thread, "allowed_cpuset")) continue;
+      ++threads;
+      const pugi::xml_node core = thread.select_node("ancestor::object[@type='Core']").node();
+      allowed_cores.insert(core.empty() ? thread : core);
+      allowed_packages.insert(thread.select_node("ancestor::object[@type='Package' or @type='Socket']").node());
+    }
+    const std::size_t cores = objects(root_, "PU").empty() ? objects(root_, "Core").size() : allowed_cores.size();
     if (cores == 0) reject("{}: the topology has no cores", path_);
-    const std::vector<pugi::xml_node> nodes = objects(root_, "NUMANode");
+    std::vector<pugi::xml_node> nodes = objects(root_, "NUMANode");
+    std::erase_if(nodes, [&](pugi::xml_node node) {
+      const std::string kind = node.attribute("subtype").value() + info(node, "Type");
+      return kind == "GPUMemory" || !is_allowed(node, "allowed_nodeset");
+    });
+    // In version 1, a machine with one NUMA node holds the memory itself.
+    if (nodes.empty()) nodes.push_back(machine);
     Bytes bytes = 0;
     for (const pugi::xml_node node : nodes) {
       if (!node.attribute("local_memory").empty()) bytes += file_.parse(node, "local_memory", parse_bytes, "B");
     }
     if (bytes > 0) platform_.host_memory_bytes = bytes;
-    const std::size_t packages = std::clamp<std::size_t>(objects(root_, "Package").size(), 1, cores);
+    const std::size_t packages = std::max<std::size_t>(1, allowed_packages.size());
     platform_.description = info(root_, "CPUModel");
     platform_.groups.push_back(
         {"cpu", DeviceKind::cpu, static_cast<std::uint32_t>(cores), static_cast<std::uint32_t>(packages)});
@@ -149,8 +177,10 @@ class HwlocReader {
         Link link{speed_of(gpus_[index]) > 0 ? speed_of(gpus_[index]) : kAssumedLinkBytesPerS, kAssumedLatencyS};
         for (pugi::xml_node bridge = gpus_[index].parent(); !bridge.empty(); bridge = bridge.parent()) {
           if (speed_of(bridge) <= 0) continue;
-          const auto [bus, is_new] = buses.try_emplace(
-              fmt::format("pci-{}-{}", bridge.attribute("gp_index").value(), is_upload ? "down" : "up"), buses.size());
+          const auto [bus, is_new] =
+              buses.try_emplace(fmt::format("pci-{}-{}", bridge.attribute("gp_index").as_llong(bridge.offset_debug()),
+                                            is_upload ? "down" : "up"),
+                                buses.size());
           if (is_new) platform_.buses.push_back({bus->first, speed_of(bridge)});
           link.via.push_back(bus->second);
         }
@@ -184,7 +214,7 @@ class HwlocReader {
            gpus_.begin();
   }
 
-  // In MB/s, between GPUs or to the ports of a switch.
+  // In MB/s, between GPUs, or to the CPU, or to the ports of a switch.
   void read_peer_links() {
     const pugi::xml_node matrix =
         root_.select_node("*[@name='NVLinkBandwidth' or @name='XGMIBandwidth' or @name='XeLinkBandwidth']").node();
@@ -196,18 +226,29 @@ class HwlocReader {
     std::vector<std::size_t> gpus;
     for (const std::string& entry : entries) gpus.push_back(gpu_named(entry));
     std::vector<double> to_switch(gpus_.size());
+    std::vector<double> to_host(gpus_.size());
     std::size_t pairs = 0;
     for (std::size_t cell = 0; cell < values.size(); ++cell) {
       const std::size_t from = gpus[cell / entries.size()];
       const std::size_t to = gpus[cell % entries.size()];
       if (from == gpus_.size() || from == to || values[cell] <= 0) continue;
-      if (to == gpus_.size() && entries[cell % entries.size()].starts_with("PCIDev"))
-        to_switch[from] += 1e6 * values[cell];
-      if (to == gpus_.size()) continue;
+      if (to == gpus_.size()) {
+        const std::string& target = entries[cell % entries.size()];
+        if (target.starts_with("PCIDev")) to_switch[from] += 1e6 * values[cell];
+        if (target.starts_with("Package") || target.starts_with("NUMANode"))
+          to_host[from] = std::max(to_host[from], 1e6 * values[cell]);
+        continue;
+      }
       platform_.links.push_back(
           {group.worker_name(from), group.worker_name(to), {1e6 * values[cell], kAssumedLatencyS}});
       ++pairs;
     }
+    // The links to and from host RAM come first, two for each GPU.
+    for (std::size_t index = 0; index < 2 * gpus_.size(); ++index) {
+      if (to_host[index / 2] > 0) platform_.links[index].link = {to_host[index / 2], kAssumedLatencyS};
+    }
+    if (const double fastest = std::ranges::max(to_host); fastest > 0)
+      report_.found.push_back(fmt::format("direct links to the CPU, of {:g} GB/s, in place of PCIe", fastest / 1e9));
     if (const double port = std::ranges::min(to_switch); port > 0) {
       group.peer_link = Link{port, kAssumedLatencyS};
       group.peer_link_is_switched = true;

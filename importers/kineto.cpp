@@ -1,14 +1,15 @@
 // A trace of the PyTorch profiler, whose engine is Kineto.
 
 #include "importers/kineto/converters.hpp"
+#include "importers/kineto/processes.hpp"
 
 namespace dagcast {
 namespace {
 
-template <Imported (*Convert)(const kineto::Profile&), bool NeedsOperators>
+template <Imported (*Convert)(const std::vector<kineto::Profile>&), bool NeedsOperators>
 Imported read(const std::string& path, const Options& /*options*/) {
-  const kineto::Profile profile = kineto::read_profile(path, NeedsOperators);
-  return with_place([&] { return std::string(path); }, [&] { return Convert(profile); });
+  const std::vector<kineto::Profile> processes = kineto::split_by_process(kineto::read_profile(path, NeedsOperators));
+  return with_place([&] { return std::string(path); }, [&] { return Convert(processes); });
 }
 
 bool recognises(const std::string& /*path*/, std::string_view head) {

@@ -70,11 +70,6 @@ TaskGraph load_workload(const std::string& source) {
   return read_task_graph(Field(document.root));
 }
 
-void save_workload(const TaskGraph& graph, const std::string& path) {
-  const bool is_dot = lower_case(path).ends_with(".dot") || lower_case(path).ends_with(".gv");
-  write_file(path, [&](std::ostream& out) { (is_dot ? write_dot : write_task_graph)(out, graph); });
-}
-
 std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,
                                              const std::vector<std::string>& overrides, const std::string& runtime) {
   if (names_recorded_machine(platform, workload)) return std::nullopt;

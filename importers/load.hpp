@@ -17,9 +17,6 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
 
 /// A generator, a task-graph file, a network file, or anything that imports as a workload.
 TaskGraph load_workload(const std::string& source);
-/// As DOT if the name ends so, and otherwise as a task-graph file.
-void save_workload(const TaskGraph& graph, const std::string& path);
-
 inline constexpr std::string_view kRecordedMachine = "recorded";
 
 /// Nothing if `platform` stands for the workload's recorded machine: by that name, or by naming the trace itself.

@@ -1,10 +1,12 @@
 // An ONNX model, as a network to train.
 
+#include <algorithm>
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"
 #include "importers/onnx/network.hpp"
+#include "importers/onnx/shapes.hpp"
 #include "workloads/training_graph.hpp"
 
 namespace dagcast {
@@ -14,6 +16,7 @@ using namespace onnx_import;
 
 // Shapes are worked out once and scaled. At a batch of 1 a Squeeze could remove that dimension too.
 constexpr std::int64_t kTrialBatch = 2;
+constexpr std::int64_t kNewestOperatorSet = 24;
 
 Tensor shape_input(const Declaration& input, bool is_first, std::int64_t batch, const Options& options) {
   Tensor tensor{{batch}, input.is_float};
@@ -65,7 +68,18 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
         network.guesses_shapes ? "; where the model states no shape, an output is taken to be like the first input"
                                : ""));
   }
-  const TrainingPlan plan = read_training_plan(options);
+  if (model.opset > kNewestOperatorSet) {
+    warnings.push_back(fmt::format(
+        "its operator set {} is newer than {}, the last that this release knows; an operator may have changed",
+        model.opset, kNewestOperatorSet));
+  }
+  if (model.is_quantised)
+    warnings.emplace_back("its quantised operators are costed as plain ones, in the workload's precision");
+  if (std::ranges::any_of(model.nodes, [](const Node& node) { return is_among(node.type, " GRU LSTM RNN "); }))
+    warnings.emplace_back(
+        "a recurrent layer is costed as one product over its whole sequence, which is quicker than step by step");
+  TrainingPlan plan = read_training_plan(options);
+  if (!options.given("precision")) plan.precision = model.precision.value_or(plan.precision);
   const Dims& dims = inputs.front().dims;
   Imported report{.graph = build_training_graph(network.layers, plan, warnings)};
   report.found = {

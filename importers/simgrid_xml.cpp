@@ -1,6 +1,8 @@
 // A SimGrid platform file. Like hosts become one group, with a worker for each core.
 
+#include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -20,8 +22,9 @@ struct HostKind {
   std::optional<double> idle_w;
   std::optional<double> busy_w;
   std::int64_t hosts;
+  double one_core_w = 0;
 
-  auto figures() const { return std::tie(flops_per_s, cores, idle_w, busy_w); }
+  auto figures() const { return std::tie(flops_per_s, cores, idle_w, busy_w, one_core_w); }
 };
 
 // SimGrid lets a figure in the base unit go without it.
@@ -30,18 +33,57 @@ std::string with_unit(std::string_view text, std::string_view unit) {
          std::string(text.find_first_not_of("0123456789.eE+- ") == std::string_view::npos ? unit : "");
 }
 
-// "1Gf" or "1gigaflops"
-double parse_speed(std::string_view text) {
-  std::string speed = with_unit(text, "f");
-  for (const std::string_view prefix : {"kilo", "mega", "giga", "tera", "peta"}) {
-    if (const std::size_t at = speed.find(prefix); at != std::string::npos) speed.erase(at + 1, prefix.size() - 1);
-  }
-  if (speed.ends_with("flops")) speed.erase(speed.size() - 4);
-  return parse_flops_per_second(speed + "LOP/s");
+using Units = std::map<std::string, double, std::less<>>;
+
+double parse_in_units(std::string_view text, const Units& units) {
+  text = trim(text);
+  // The unit Ef starts as an exponent does.
+  std::size_t end = std::min(text.size(), text.find_first_not_of("0123456789.eE+- "));
+  if (end > 0 && (text[end - 1] == 'e' || text[end - 1] == 'E')) --end;
+  const auto unit = units.find(text.substr(end));
+  if (unit == units.end()) reject("{} has no unit that SimGrid knows here", quote(text));
+  const double figure = parse_number(trim(text.substr(0, end)));
+  if (figure < 0) reject("{} is negative", quote(text));
+  return figure * unit->second;
 }
 
-double parse_bandwidth(const std::string& text) { return parse_bytes_per_second(with_unit(text, "Bps")); }
-double parse_latency(const std::string& text) { return text.empty() ? 0 : parse_seconds(with_unit(text, "s")); }
+// "1Gf" or "1gigaflops"
+double parse_speed(std::string_view text) {
+  Units units{{"", 1}, {"f", 1}, {"flops", 1}};
+  double factor = 1;
+  for (const auto& [letter, word] : {std::pair("k", "kilo"),
+                                     {"M", "mega"},
+                                     {"G", "giga"},
+                                     {"T", "tera"},
+                                     {"P", "peta"},
+                                     {"E", "exa"},
+                                     {"Z", "zetta"},
+                                     {"Y", "yotta"}})
+    units[letter + std::string("f")] = units[word + std::string("flops")] = factor *= 1e3;
+  return parse_flops_per_second(fmt::format("{}FLOP/s", parse_in_units(text, units)));
+}
+
+double parse_bandwidth(const std::string& text) {
+  Units units{{"", 1}, {"Bps", 1}, {"bps", 0.125}};
+  int power = 0;
+  for (const std::string letter : {"K", "M", "G", "T", "P", "E", "Z", "Y"}) {
+    ++power;
+    for (const auto& [unit, bytes] : {std::pair("Bps", 1.0), {"bps", 0.125}}) {
+      units[letter + unit] = units[(power == 1 ? "k" : letter) + unit] = bytes * std::pow(1000, power);
+      units[letter + "i" + unit] = bytes * std::pow(1024, power);
+    }
+  }
+  return parse_bytes_per_second(fmt::format("{}B/s", parse_in_units(text, units)));
+}
+
+double parse_latency(const std::string& text) {
+  const Units units{{"", 1},  {"w", 604800}, {"d", 86400}, {"h", 3600},  {"m", 60},
+                    {"s", 1}, {"ms", 1e-3},  {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
+  return text.empty() ? 0 : parse_seconds(fmt::format("{}s", parse_in_units(text, units)));
+}
+
+// An attribute that is there and empty is not set.
+bool is_set(pugi::xml_node node, const char* name) { return *node.attribute(name).value() != '\0'; }
 
 // "0-3,7"
 std::int64_t count_radical(const std::string& text) {
@@ -71,25 +113,38 @@ class SimgridReader {
       add_group(kind);
       hosts += kind.hosts;
     }
-    const bool is_one_cluster = elements.size() == 1 && !elements.first().node().attribute("bw").empty();
+    const bool is_one_cluster = elements.size() == 1 && is_set(elements.first().node(), "bw");
     if (hosts > 1 && is_one_cluster && kinds_.front().cores == 1 && hosts <= kMaxDeviceMemories) {
       add_network(elements.first().node());
     } else if (hosts > 1) {
       platform_.warnings.emplace_back(
           "the network is left out: the hosts share one memory, so data move between them in no time");
     }
-    report_.assumed.emplace_back(
-        "tasks run at the hosts' full speed, in their initial pstate; profiles, disks and the links' power are left "
-        "out");
+    warn_of_what_is_left_out();
+    report_.assumed.emplace_back("tasks run at the hosts' full speed, in their initial pstate");
     report_.lacking.emplace_back("memory_bandwidth or measured kernels, unless the tasks have only operations");
     report_.platform = std::move(platform_);
     return std::move(report_);
   }
 
  private:
+  void warn_of_what_is_left_out() {
+    for (const auto& [query, what] :
+         {std::pair("@speed_file != '' or @availability_file != ''",
+                    "speed_file is left out, so hosts keep their full speed"),
+          {"@state_file != ''", "state_file is left out, so nothing ever fails"},
+          {"@bandwidth_file != '' or @latency_file != ''", "bandwidth_file and latency_file are left out"},
+          {"self::trace_connect", "trace_connect is left out, so no figure changes with time"},
+          {"self::disk", "disks are left out"},
+          {"self::prop[@id='wattage_range' or @id='watt_range']", "the links' power is left out"}}) {
+      if (!root_.select_node(fmt::format(".//*[{}]", query).c_str()).node().empty())
+        platform_.warnings.emplace_back(what);
+    }
+  }
+
   void add_hosts(pugi::xml_node node) {
     const auto integer_or = [&](const char* name, std::int64_t least) {
-      return node.attribute(name).empty() ? least : file_.parse(node, name, [&](const std::string& text) {
+      return !is_set(node, name) ? least : file_.parse(node, name, [&](const std::string& text) {
         return parse_integer(text, least, kMaxWorkers);
       });
     };
@@ -104,15 +159,22 @@ class SimgridReader {
                   file_.parse(node, speed, [&](const std::string& list) { return parse_speed(in_pstate(list)); }),
                   integer_or("core", 1)};
     kind.hosts = node.attribute("radical").empty() ? 1 : file_.parse(node, "radical", count_radical);
-    // Idle:AllCores, or Idle:Epsilon:AllCores.
-    for (const char* id : {"wattage_per_state", "watt_per_state"}) {
-      const pugi::xml_node power = node.find_child_by_attribute("prop", "id", id);
+    // Idle:AllCores, or Idle:Epsilon:AllCores, where Epsilon is the draw at a load just above 0. Under the older name
+    // the middle figure is that of one core.
+    for (const std::string id : {"wattage_per_state", "watt_per_state"}) {
+      const pugi::xml_node power = node.find_child_by_attribute("prop", "id", id.c_str());
       if (power.empty()) continue;
       file_.parse(power, "value", [&](const std::string& list) {
         const std::vector<std::string> watts = split(in_pstate(list), ':');
         if (watts.size() < 2) reject("write it as Idle:Epsilon:AllCores");
         kind.idle_w = parse_watts(with_unit(watts.front(), "W"));
         kind.busy_w = parse_watts(with_unit(watts.back(), "W"));
+        const double middle_w = parse_watts(with_unit(watts[watts.size() - 2], "W"));
+        kind.one_core_w = id == "watt_per_state" && watts.size() > 2
+                              ? middle_w
+                              : std::lerp(middle_w, *kind.busy_w, 1 / static_cast<double>(kind.cores));
+        if (kind.one_core_w < *kind.idle_w || *kind.busy_w < kind.one_core_w)
+          reject("the power must not fall as the load rises");
       });
     }
     const auto like =
@@ -140,9 +202,15 @@ class SimgridReader {
     }
     group.idle_power_w = *kind.idle_w / static_cast<double>(kind.cores);
     group.busy_power_w = *kind.busy_w / static_cast<double>(kind.cores);
-    if (kind.cores > 1)
-      report_.assumed.push_back(
-          name + " draws power along a straight line from idle to all cores, without the step to Epsilon");
+    const double first_w = kind.one_core_w - *kind.idle_w;
+    const double whole_w = *kind.busy_w - *kind.idle_w;
+    if (kind.cores == 1 || std::abs(first_w * static_cast<double>(kind.cores) - whole_w) <= 1e-9 * whole_w) return;
+    for (std::uint32_t host = 0; host < kind.hosts; ++host) {
+      group.power.load_curve.push_back({static_cast<std::uint32_t>(host * kind.cores + 1), host * whole_w + first_w});
+      group.power.load_curve.push_back({static_cast<std::uint32_t>((host + 1) * kind.cores), (host + 1) * whole_w});
+    }
+    if (kind.hosts > 1)
+      platform_.warnings.push_back("the power of " + name + " is as if its busy cores filled one host before the next");
   }
 
   // Each host has its own memory and its own link to a switch. Host RAM stands for the world outside.
@@ -150,7 +218,7 @@ class SimgridReader {
     DeviceGroup& group = platform_.groups.front();
     Link link{file_.parse(cluster, "bw", parse_bandwidth), file_.parse(cluster, "lat", parse_latency)};
     const double own_latency_s = link.latency_s;
-    if (!cluster.attribute("bb_bw").empty()) {
+    if (is_set(cluster, "bb_bw")) {
       platform_.buses.push_back({"backbone", file_.parse(cluster, "bb_bw", parse_bandwidth)});
       link.latency_s += file_.parse(cluster, "bb_lat", parse_latency);
     }
@@ -164,7 +232,7 @@ class SimgridReader {
                                         link.via.empty() ? "" : ", and a backbone"));
     report_.assumed.emplace_back("data start outside the cluster, memory is ample, and links have no TCP corrections");
     for (const char* name : {"limiter_link", "sharing_policy", "bb_sharing_policy"}) {
-      if (!cluster.attribute(name).empty())
+      if (is_set(cluster, name))
         platform_.warnings.push_back(
             fmt::format("{} is left out: links are full duplex, and the backbone is shared", name));
     }

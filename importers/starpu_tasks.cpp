@@ -34,6 +34,8 @@ struct Entry {
   std::int32_t priority = 0;
   std::string worker;
   bool is_on_gpu = false;
+  std::vector<std::string> end_awaited;  // its successors wait for these too
+  std::vector<std::string> commuted;     // the handles on which it takes turns with others
 };
 
 std::string text_of(const Fields& fields, std::string_view key) {
@@ -47,16 +49,23 @@ std::optional<double> number_of(const Fields& fields, std::string_view key) {
   return with_place([&] { return std::string(key); }, [&] { return parse_number(text); });
 }
 
+std::vector<std::string> words_of(const Fields& fields, std::string_view key) {
+  std::vector<std::string> words = split(text_of(fields, key), ' ');
+  std::erase(words, "");
+  return words;
+}
+
 void add_entry(std::vector<Entry>& entries, const Fields& fields) {
   if (text_of(fields, "JobId").empty() || !text_of(fields, "Control").empty()) return;
-  Entry entry{text_of(fields, "MPIRank"),
-              text_of(fields, "JobId"),
-              text_of(fields, "Name"),
-              text_of(fields, "Footprint"),
-              split(text_of(fields, "DependsOn"), ' '),
-              number_of(fields, "SubmitTime"),
+  Entry entry{text_of(fields, "MPIRank"),    text_of(fields, "JobId"),      text_of(fields, "Name"),
+              text_of(fields, "Footprint"),  words_of(fields, "DependsOn"), number_of(fields, "SubmitTime"),
               number_of(fields, "StartTime")};
-  std::erase(entry.awaited, "");
+  entry.end_awaited = words_of(fields, "EndDependencies");
+  const std::vector<std::string> handles = words_of(fields, "Handles");
+  const std::vector<std::string> modes = words_of(fields, "Modes");
+  for (std::size_t index = 0; index < std::min(handles.size(), modes.size()); ++index) {
+    if (has_text(modes[index], "W") && has_text(modes[index], "C")) entry.commuted.push_back(handles[index]);
+  }
   if (const std::size_t bar = entry.job.find('_'); bar != std::string::npos) entry.rank = entry.job.substr(0, bar);
   if (entry.name.empty()) entry.name = "task";
   if (entry.start_ms) {
@@ -73,7 +82,7 @@ void add_entry(std::vector<Entry>& entries, const Fields& fields) {
   entries.push_back(std::move(entry));
 }
 
-// "Key: value" lines, with an empty line after each record.
+// "Key: value" lines, with an empty line after each record, but for one that ends with its EndDependencies.
 std::vector<Entry> read_records(const std::string& path) {
   std::vector<Entry> entries;
   InputFile file(path);
@@ -81,12 +90,11 @@ std::vector<Entry> read_records(const std::string& path) {
   std::string line;
   for (std::size_t number = 1; file.read_line(line); ++number) {
     const std::size_t colon = line.find(':');
-    if (trim(line).empty()) {
+    if (colon != std::string::npos) fields[line.substr(0, colon)] = trim(line.substr(colon + 1));
+    if (trim(line).empty() || (line.starts_with("EndDependencies:") && fields.contains("MPIRank"))) {
       with_place([&] { return fmt::format("{}:{}", path, number); },
                  [&] { add_entry(entries, std::exchange(fields, {})); });
-    } else if (colon != std::string::npos) {
-      fields[line.substr(0, colon)] = trim(line.substr(colon + 1));
-    } else if (!line.starts_with('#') && !line.starts_with('+')) {
+    } else if (colon == std::string::npos && !line.starts_with('#') && !line.starts_with('+')) {
       reject("{}:{}: expected 'Key: value', not {}; is the file cut short?", path, number, quote(line));
     }
   }
@@ -172,8 +180,16 @@ class TraceGraph {
     for (const Entry& entry : entries_) {
       for (const std::string& job : entry.awaited) {
         const auto parent = ids.find(key(entry, job));
-        if (parent == ids.end()) ++lost_dependencies_;
-        if (parent != ids.end()) parents[ids.at(key(entry, entry.job))].push_back(parent->second);
+        if (parent == ids.end()) {
+          ++lost_dependencies_;
+          continue;
+        }
+        const TaskId own = ids.at(key(entry, entry.job));
+        parents[own].push_back(parent->second);
+        for (const std::string& further : entries_[parent->second].end_awaited) {
+          if (const auto other = ids.find(key(entry, further)); other != ids.end() && other->second != own)
+            parents[own].push_back(other->second);
+        }
       }
     }
     return parents;
@@ -192,7 +208,13 @@ class TraceGraph {
     }
     const Task task{builder_.operation(std::move(operation)), entry.start_ms ? entry.priority : INT32_MAX,
                     builder_.label(entry.name + "." + entry.job)};
-    const TaskId id = builder_.add_task(task, {});
+    std::vector<Access> accesses;
+    for (const std::string& handle : entry.commuted) {
+      const auto [datum, is_new] = commuted_.try_emplace({entry.rank, handle});
+      if (is_new) datum->second = builder_.add_datum({0, builder_.label(handle)});
+      accesses.push_back({datum->second, AccessMode::accumulate});
+    }
+    const TaskId id = builder_.add_task(task, accesses);
     if (honours_submission_ && entry.submitted_ms)
       builder_.submit_no_earlier(id, std::max(0.0, *entry.submitted_ms - start_ms_) / 1e3);
     return id;
@@ -228,6 +250,7 @@ class TraceGraph {
   bool honours_submission_;
   GraphBuilder builder_;
   std::set<std::string> ranks_;
+  std::map<std::pair<std::string, std::string>, DataId> commuted_;  // by rank and handle
   std::map<std::string, std::set<std::string>> workers_;
   std::map<std::tuple<std::string, std::string, bool>, std::pair<double, double>> totals_;
   double start_ms_ = std::numeric_limits<double>::infinity();

@@ -1,5 +1,5 @@
-// A WfCommons workflow instance. Schema 1.5 keeps a task's specification and its execution apart; up to 1.4 they are
-// one entry, and up to 1.3 sizes are in KB.
+// A WfCommons workflow instance. From 1.5 the schema keeps a task's specification and its execution apart; up to 1.4
+// they are one entry. Up to 1.3 the schema speaks of KB, but every published instance has its sizes in bytes.
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -50,11 +50,11 @@ const Json& list_at(const Json& object, const char* key) {
   return object.at(key);
 }
 
-double amount(const Json& object, const char* key, double scale = 1) {
+double amount(const Json& object, const char* key) {
   const Json& value = require(object, key);
-  if (!value.is_number() || value < 0 || value.get<double>() * scale > static_cast<double>(kMaxBytes))
+  if (!value.is_number() || value < 0 || value.get<double>() > static_cast<double>(kMaxBytes))
     reject("'{}' is {}, where a number from 0 up is expected", key, quote(value.dump()));
-  return value.get<double>() * scale;
+  return value.get<double>();
 }
 
 // Gives the library's complaints a place too.
@@ -154,7 +154,7 @@ Workflow read_joint_form(const Json& root, bool has_si_keys) {
         if (link != "input" && link != "output") reject("{}", unknown_name("link", link, {"input", "output"}));
         const std::string name = file.value("path", "") + require(file, "name").get<std::string>();
         (link == "input" ? task.inputs : task.outputs)[name] =
-            static_cast<Bytes>(has_si_keys ? amount(file, "sizeInBytes") : amount(file, "size", 1000));
+            static_cast<Bytes>(has_si_keys ? amount(file, "sizeInBytes") : amount(file, "size"));
       }
     });
   }
@@ -220,10 +220,10 @@ Bytes add_tasks(const Workflow& workflow, GraphBuilder& builder) {
 Imported convert(const Json& document) {
   const Json& stated = require(document, "schemaVersion");
   const std::string version = stated.is_string() ? stated.get<std::string>() : stated.dump();
-  if (version.size() != 3 || version < "1.0" || version > "1.5")
-    reject("this looks like WfFormat {}, but this release reads 1.0 to 1.5", quote(version));
+  if (version.size() != 3 || version < "1.0" || version > "1.6")
+    reject("this looks like WfFormat {}, but this release reads 1.0 to 1.6", quote(version));
   const Json& root = require(document, "workflow");
-  const Workflow workflow = version == "1.5" ? read_split_form(root) : read_joint_form(root, version == "1.4");
+  const Workflow workflow = version >= "1.5" ? read_split_form(root) : read_joint_form(root, version == "1.4");
   if (std::ranges::none_of(workflow.tasks, [](const WorkflowTask& task) { return task.time_s > 0; }))
     reject("it has no task with a time above 0");
 
@@ -234,15 +234,20 @@ Imported convert(const Json& document) {
                               workflow.tasks.size(), total_bytes, format_bytes(total_bytes))};
   report.assumed = {
       "each task takes its recorded time on any worker of the group cpu, and that time holds its reading and writing"};
-  if (version < "1.4") report.assumed.emplace_back("sizes in this schema are in KB of 1,000 bytes");
-  if (workflow.cores >= 1 && workflow.makespan_s) {
-    builder.set_recording(
-        {*workflow.makespan_s, {{"cpu", static_cast<std::uint32_t>(std::min<double>(workflow.cores, INT32_MAX))}}});
-    report.found.push_back(fmt::format("{} machines with {} cores, and a makespan of {}", workflow.machines,
-                                       workflow.cores, format_seconds(*workflow.makespan_s)));
-    builder.warn("the recorded makespan holds the workflow system's own delays, which the simulation leaves out");
+  if (version < "1.4")
+    report.assumed.emplace_back("sizes are in bytes, as in all the published instances of this schema");
+  if (workflow.cores >= 1) {
+    builder.set_recording({workflow.makespan_s.value_or(0),
+                           {{"cpu", static_cast<std::uint32_t>(std::min<double>(workflow.cores, INT32_MAX))}}});
+    report.found.push_back(
+        fmt::format("{} machines with {} cores", workflow.machines, workflow.cores) +
+        (workflow.makespan_s > 0 ? ", and a makespan of " + format_seconds(*workflow.makespan_s) : ""));
+    if (workflow.makespan_s > 0)
+      builder.warn("the recorded makespan holds the workflow system's own delays, which the simulation leaves out");
   } else {
-    report.lacking.emplace_back("a --platform: the file records no machines or no makespan");
+    const auto workers = static_cast<std::uint32_t>(std::min<std::size_t>(workflow.tasks.size(), kMaxWorkers));
+    builder.set_recording({0, {{"cpu", workers}}});
+    builder.warn(fmt::format("the file records no machines, so without a --platform it runs on {} workers", workers));
   }
   if (const auto wide = std::ranges::count_if(workflow.tasks, [](const WorkflowTask& task) { return task.cores > 1; }))
     builder.warn(fmt::format(

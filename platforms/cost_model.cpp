@@ -83,13 +83,31 @@ const KernelFit* find_fit(const DeviceGroup& group, std::string_view kernel, Pre
   return fit == fits->second.end() ? nullptr : &*fit;
 }
 
+// A call that is too small to fill its device spends most of its time in a chain of short steps, as a factorisation
+// does with its panels. That part grows with the side of the problem, unless the rows show that it grows faster. Only
+// what is within reach of the roofline grows with the work.
+Cost extrapolate_up(const DeviceGroup& group, const std::vector<Point>& points, double size) {
+  constexpr double kReachOfRoofline = 3;
+  constexpr double kLeastGrowth = 1.0 / 3;
+  const double filling_s = group.kind == DeviceKind::cpu ? 10e-6 : 1e-3;
+  const Point& last = points.back();
+  const bool size_is_time = peak_flops_per_s(group, last.sample->precision) && worker_bytes_per_s(group);
+  const double steady_s =
+      size_is_time && last.size < filling_s ? std::min(last.time_s(), kReachOfRoofline * last.size) : last.time_s();
+  double growth = kLeastGrowth;
+  const auto smaller =
+      std::find_if(points.rbegin(), points.rend(), [&](const Point& point) { return 2 * point.size <= last.size; });
+  if (smaller != points.rend() && smaller->time_s() > 0 && last.time_s() > 0)
+    growth = std::clamp(std::log(last.time_s() / smaller->time_s()) / std::log(last.size / smaller->size), growth, 1.0);
+  const double ratio = size / last.size;
+  return cost_like(*last.sample, steady_s * ratio + (last.time_s() - steady_s) * std::pow(ratio, growth),
+                   CostClass::extrapolated);
+}
+
 Cost along_curve(const DeviceGroup& group, std::vector<Point> points, double size) {
   std::ranges::stable_sort(points, {}, &Point::size);
   const auto above = std::ranges::lower_bound(points, size, {}, &Point::size);
-  if (above == points.end()) {
-    const Point& last = points.back();
-    return cost_like(*last.sample, last.time_s() * size / last.size, CostClass::extrapolated);
-  }
+  if (above == points.end()) return extrapolate_up(group, points, size);
   if (above->size == size) return cost_like(*above->sample, above->time_s(), CostClass::interpolated);
   return above == points.begin() ? extrapolate_down(group, points, size) : interpolate(*(above - 1), *above, size);
 }
@@ -121,11 +139,31 @@ std::optional<Cost> from_samples(const DeviceGroup& group, std::string_view kern
   const KernelFit* fit = find_fit(group, kernel, operation.precision);
   if (layer.size() == 1 && layer[0].sample->tail_s) return scale_one_row(layer[0], size);
   Cost cost = along_curve(group, points, size);
-  if (fit != nullptr) cost.time_s = fit->time_s(*operation.work);
+  if (fit == nullptr) return cost;
+  const double time_s = fit->time_s(*operation.work);
+  cost.tail_s = cost.time_s > 0 ? cost.tail_s * time_s / cost.time_s : 0;
+  cost.time_s = time_s;
   return cost;
 }
 
+// The attention of gpt2 and of network files is causal, though its shape does not say so.
+std::optional<Cost> from_causal_samples(const DeviceGroup& group, const Operation& operation) {
+  const auto rows = group.kernels.find(operation.kernel);
+  if (!operation.kernel.starts_with("attention_") || operation.shape.size() != 4 || rows == group.kernels.end() ||
+      !std::ranges::all_of(rows->second, [](const KernelSample& row) {
+        return row.shape.size() > 4 && row.shape.back() == kCausalMask;
+      }))
+    return std::nullopt;
+  const KernelInfo* info = find_kernel(operation.kernel);
+  if (info == nullptr) return std::nullopt;
+  Operation causal = operation;
+  causal.shape = attention_shape(operation.shape, operation.shape[2], operation.shape[1], true);
+  causal.work = kernel_work(*info, causal.shape, causal.precision);
+  return from_samples(group, causal.kernel, causal);
+}
+
 std::optional<Cost> from_own_or_like_samples(const DeviceGroup& group, const Operation& operation) {
+  if (auto cost = from_causal_samples(group, operation)) return cost;
   if (auto cost = from_samples(group, operation.kernel, operation)) return cost;
   const KernelInfo* info = find_kernel(operation.kernel);
   if (info == nullptr || info->stand_in.empty()) return std::nullopt;
@@ -148,6 +186,7 @@ std::optional<Cost> from_other_precision(const DeviceGroup& group, const Operati
     const double other_s = roofline_s(group, *other.work, precision).value_or(0);
     if (!cost || other_s == 0) continue;
     cost->time_s *= *own_s / other_s;
+    cost->tail_s *= *own_s / other_s;
     cost->source = CostClass::extrapolated;
     return cost;
   }

@@ -1,6 +1,8 @@
 #include "platforms/gpu_model.hpp"
 
+#include <algorithm>
 #include "core/registry.hpp"
+#include "platforms/platform_file.hpp"
 #include "platforms/presets.hpp"
 
 namespace dagcast {
@@ -32,6 +34,26 @@ void expand_gpu_models(YamlNode& platform) {
     }
     for (const char* table : {"kernels", "sources"}) platform.entry(table).inherit(model.entry(table));
   }
+}
+
+std::optional<std::string> find_gpu_model(const std::string& device_name) {
+  std::string name = lower_case(device_name);
+  std::ranges::replace(name, ' ', '-');
+  const std::vector<std::string> words = split(name, '-');
+  std::optional<std::string> best;
+  for (const Preset& model : gpu_models()) {
+    const std::vector<std::string> own = split(model.name, '-');
+    const bool matches =
+        std::ranges::all_of(own, [&](const std::string& word) { return std::ranges::count(words, word) > 0; });
+    if (matches && (!best || own.size() > split(*best, '-').size())) best = model.name;
+  }
+  return best;
+}
+
+DeviceGroup gpu_of_model(const std::string& model) {
+  return parse_platform(fmt::format("format: 1\ndevices: {{gpu: {{model: {}}}}}", model), "GPU model " + model,
+                        {"devices.gpu.memory=null"})
+      .groups.front();
 }
 
 }  // namespace dagcast

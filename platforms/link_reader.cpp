@@ -37,6 +37,22 @@ Link read_link(const Field& field, const std::vector<Bus>& buses) {
   return link;
 }
 
+void route_added_links(const Field& devices, Platform& platform) {
+  for (DeviceGroup& group : platform.groups) {
+    const std::optional<Field> field = devices.require(group.name).find("link");
+    if (!field || !field->is_from_command_line() || field->find("via")) continue;
+    std::set<std::string> names;
+    for (std::uint32_t index = 0; index < group.count; ++index) names.insert(group.worker_name(index));
+    std::optional<std::vector<BusId>> shared;
+    for (const PairLink& entry : platform.links) {
+      if (entry.from != kHostName || !names.contains(entry.to)) continue;
+      if (!shared) shared = entry.link.via;
+      std::erase_if(*shared, [&](BusId bus) { return std::ranges::count(entry.link.via, bus) == 0; });
+    }
+    group.link.value().via = shared.value_or(std::vector<BusId>());
+  }
+}
+
 std::vector<PairLink> read_pair_links(const Field& list, const Field& stored, const Platform& platform) {
   const std::vector<std::string> endpoints = endpoint_names(stored, platform.groups);
   const auto parse_endpoint = [&](const std::string& name) {

@@ -12,4 +12,7 @@ Link read_link(const Field& field, const std::vector<Bus>& buses);
 /// lower count has since removed.
 std::vector<PairLink> read_pair_links(const Field& list, const Field& stored, const Platform& platform);
 
+/// A group `link` that --set adds, and that has no `via`, crosses the buses that all the group's listed devices cross.
+void route_added_links(const Field& devices, Platform& platform);
+
 }  // namespace dagcast

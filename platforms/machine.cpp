@@ -127,8 +127,18 @@ std::size_t Machine::cores() const {
   return total > 0 ? total : workers_.size();
 }
 
+double Machine::base_power_w() const {
+  double watts = members_.empty() ? platform_.base_power_w : 0;
+  for (const Member& member : members_) watts += member.machine->base_power_w();
+  for (const DeviceGroup& group : groups()) {
+    if (members_.empty() && group.cores > group.count)
+      watts += (*group.cores - group.count) * group.idle_power_w.value_or(0);
+  }
+  return watts;
+}
+
 double Machine::idle_power_w() const {
-  double watts = platform_.base_power_w;
+  double watts = base_power_w();
   for (const DeviceGroup& group : groups()) watts += group.count * group.idle_power_w.value_or(0);
   if (!members_.empty())
     watts += static_cast<double>(members_.size()) * platform_.cluster.network->idle_power_w.value_or(0);

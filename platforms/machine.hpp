@@ -91,6 +91,8 @@ class Machine {
   /// Those that the groups say they have, or else one for each worker.
   std::size_t cores() const;
 
+  /// With the idle draw of the cores that have no worker.
+  double base_power_w() const;
   /// What the whole machine draws while no worker is busy. Unknown figures count as 0.
   double idle_power_w() const;
 

@@ -49,22 +49,19 @@ void check_overrides_matter(const Field& root, Platform& platform) {
     field.fail(unknown_name("bus", bus.name, {crossed.begin(), crossed.end()}) + " (no link crosses it)");
   }
   for (const DeviceGroup& group : platform.groups) {
-    for (const Field& field : root.require("devices").require(group.name).entries()) {
+    const Field entry = root.require("devices").require(group.name);
+    // A count that --set lowers leaves the sockets as the machine has them.
+    const bool count_is_lowered = entry.find("count") && entry.require("count").is_from_command_line();
+    if (group.sockets > std::max(group.count, group.cores.value_or(1)) && group.count > 0 &&
+        (entry.require("sockets").is_from_command_line() || !count_is_lowered))
+      platform.warnings.push_back(fmt::format("devices.{}: {} sockets are more than its {} workers, so some stay empty",
+                                              group.name, group.sockets, group.count));
+    for (const Field& field : entry.entries()) {
       if (!is_overridden(field)) continue;
       if (field.key().ends_with("link") && !group_link_is_used(group, field.key() == "peer_link", platform.links)) {
         field.fail(
             "this changes nothing, since every device has its own entries under 'links'. Scale those with "
             "--set link_speedup=2, or drop them with --set links=null");
-      }
-      if (field.key() == "peak" && group.peak_flops_per_s.size() > 1) {
-        platform.warnings.push_back(fmt::format(
-            "devices.{}.peak does not change the precisions that have their own, such as peak_fp64", group.name));
-      }
-      if ((field.key().starts_with("peak") || field.key().find("bandwidth") != std::string::npos) &&
-          !group.kernels.empty()) {
-        platform.warnings.push_back(
-            fmt::format("devices.{0}.{1} does not change measured kernel times; devices.{0}.speedup scales them all",
-                        group.name, field.key()));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -141,6 +142,13 @@ struct Platform {
   Cluster cluster;
   /// Remarks from loading, for the user.
   std::vector<std::string> warnings;
+
+  /// A field that the user set, and the platform as it would be without it.
+  struct Setting {
+    std::string text;  // PATH=VALUE
+    std::shared_ptr<const Platform> without;
+  };
+  std::vector<Setting> settings;
 };
 
 }  // namespace dagcast

@@ -54,6 +54,7 @@ Platform read_platform(const Field& root, const Field& stored) {
   const Field devices = root.require("devices");
   read_groups(devices, platform);
   if (const auto links = root.find("links")) platform.links = read_pair_links(*links, stored, platform);
+  route_added_links(devices, platform);
   if (const auto kernels = root.find("kernels")) read_kernel_table(*kernels, platform.groups);
   if (const auto fits = root.find("fits")) read_fit_table(*fits, platform.groups);
   if (const auto runtime = root.find("runtime")) platform.runtime = read_runtime_settings(*runtime);
@@ -72,6 +73,38 @@ void change_platform(YamlNode& root, const std::string& assignment, std::string&
   const std::string_view path = trim(std::string_view(assignment).substr(0, assignment.find('=')));
   if (path == "runtime.base") reject("--set {}: choose the runtime with --runtime", assignment);
   if (path == "runtime") runtime_name = expand_runtime(root.entry("runtime"));
+}
+
+/// What a user set: each override, and the roofline's fields in a file that credits no source and so is the user's own.
+std::vector<Platform::Setting> list_settings(const YamlNode& stored, const YamlNode& root,
+                                             const std::vector<std::string>& overrides) {
+  constexpr std::size_t kMostOverrides = 20;
+  std::vector<Platform::Setting> settings;
+  const auto add = [&](const std::string& text, const YamlNode& start, const std::vector<std::string>& changes) {
+    try {
+      YamlNode tree = start;
+      std::string runtime_name;
+      for (const std::string& change : changes) change_platform(tree, change, runtime_name);
+      if (Field(tree).as_yaml() == Field(root).as_yaml()) return;
+      settings.push_back({text, std::make_shared<const Platform>(read_platform(Field(tree), Field(stored)))});
+    } catch (const InputError&) {
+      return;  // the platform needs it
+    }
+  };
+  for (std::size_t index = 0; index < std::min(overrides.size(), kMostOverrides); ++index) {
+    std::vector<std::string> others = overrides;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(index));
+    add(overrides[index], stored, others);
+  }
+  for (const Field& group :
+       Field(root).find("sources") ? std::vector<Field>() : Field(root).require("devices").entries()) {
+    for (const Field& field : group.entries()) {
+      const std::string path = fmt::format("devices.{}.{}", group.key(), field.key());
+      if (!field.is_from_command_line() && (field.key().ends_with("_efficiency") || field.key() == "kernel_latency"))
+        add(path + "=" + field.text(), root, {path + "=null"});
+    }
+  }
+  return settings;
 }
 
 }  // namespace
@@ -99,6 +132,7 @@ Platform parse_platform(const std::string& text, const std::string& origin, cons
     platform.warnings.insert(platform.warnings.end(), others.platform->warnings.begin(),
                              others.platform->warnings.end());
   }
+  if (platform.cluster.others.empty()) platform.settings = list_settings(stored, root, overrides);
   with_place([&] { return origin + ": cluster"; }, [&] { check_cluster(platform); });
   return platform;
 }

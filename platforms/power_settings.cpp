@@ -74,8 +74,9 @@ void read_frequency_states(const Field& field, DeviceGroup& group) {
   require_power_figures(field, group);
   std::vector<FrequencyState>& states = group.power.frequency_states;
   for (const Field& row : field.items()) {
-    row.allow_keys({"frequency", "busy_power"});
+    row.allow_keys({"frequency", "busy_power", "power_is_estimate"});
     states.push_back({row.require("frequency").parse(parse_hertz), row.require("busy_power").parse(parse_watts)});
+    row.read("power_is_estimate", states.back().power_is_estimate, parse_boolean);
     if (states.back().busy_power_w <= *group.idle_power_w) row.fail("busy_power is the whole draw, above idle_power");
   }
   std::ranges::sort(states, {}, &FrequencyState::frequency_hz);
@@ -111,6 +112,14 @@ void read_power(const Field& entry, DeviceGroup& group, std::vector<std::string>
   if (const auto field = entry.find("frequency")) read_frequency(*field, group);
 }
 
+bool draws_estimated_power(const DeviceGroup& group) {
+  return group.power_is_estimate || std::ranges::any_of(group.power.frequency_states, [&](const FrequencyState& state) {
+           return state.power_is_estimate &&
+                  state.frequency_hz ==
+                      group.power.frequency_hz.value_or(group.power.frequency_states.back().frequency_hz);
+         });
+}
+
 void write_power(std::ostream& out, const DeviceGroup& group) {
   const PowerSettings& power = group.power;
   const auto watts = [&](std::string_view key, std::optional<double> value) {
@@ -130,8 +139,8 @@ void write_power(std::ostream& out, const DeviceGroup& group) {
   if (power.frequency_hz) out << "    frequency: " << frequency_text(*power.frequency_hz) << '\n';
   if (!power.frequency_states.empty()) out << "    frequency_states:\n";
   for (const FrequencyState& state : power.frequency_states) {
-    out << fmt::format("      - {{frequency: {}, busy_power: {}}}\n", frequency_text(state.frequency_hz),
-                       power_text(state.busy_power_w));
+    out << fmt::format("      - {{frequency: {}, busy_power: {}{}}}\n", frequency_text(state.frequency_hz),
+                       power_text(state.busy_power_w), state.power_is_estimate ? ", power_is_estimate: true" : "");
   }
 }
 

@@ -21,6 +21,7 @@ struct CapPoint {
 struct FrequencyState {
   double frequency_hz;
   double busy_power_w;
+  bool power_is_estimate = false;
 };
 
 /// What a whole group adds to its idle draw while this many of its workers are busy.
@@ -40,6 +41,8 @@ struct PowerSettings {
 
 /// Reads all of a group's power fields. Remarks for the user go to `warnings`.
 void read_power(const Field& entry, DeviceGroup& group, std::vector<std::string>& warnings);
+/// Whether an estimate counts, at the group's frequency.
+bool draws_estimated_power(const DeviceGroup& group);
 /// Writes them as lines of the group's block.
 void write_power(std::ostream& out, const DeviceGroup& group);
 

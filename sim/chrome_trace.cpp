@@ -24,7 +24,7 @@ class ChromeTraceWriter {
     write_transfers();
     write_memories();
     write_overheads();
-    out_ << "\n]}\n";
+    out_ << "\n]";
   }
 
  private:

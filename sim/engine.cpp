@@ -1,11 +1,15 @@
 #include "sim/engine.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
+#include "importers/load.hpp"
+#include "sim/idle_settings.hpp"
 #include "sim/lower_bound.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "sim/run_profile.hpp"
 #include "sim/training_result.hpp"
 
@@ -15,11 +19,29 @@ namespace dagcast {
 
 DAGCAST_DEFINE_REGISTRY(EngineInfo, engines, DAGCAST_ENGINES)
 
-void refuse_to_overwrite_input(const RunRequest& request, std::string_view flag, const std::string& path) {
-  for (const std::string& input : {request.platform, request.workload, request.runtime}) {
-    const std::string name = parse_spec(input).name;
-    if (path_exists(name) && is_same_file(name, path)) reject("{} {}: that is one of the run's own inputs", flag, path);
-  }
+namespace {
+
+// On the recorded machine, a replay should take the recorded time.
+void doubt_replay(const Scenario& scenario, const RunRequest& request, RunResult& result) {
+  constexpr double kLargestGap = 0.05;
+  if (!result.recorded_s || scenario.machine.platform().name != kRecordedMachine || !request.overrides.empty() ||
+      !request.runtime.empty())
+    return;
+  const double gap = result.makespan_s / *result.recorded_s - 1;
+  if (std::abs(gap) <= kLargestGap) return;
+  result.warnings.push_back(fmt::format(
+      "the replay is {:.0f}% {} than the recorded run, so the {}", 100 * std::abs(gap), gap > 0 ? "longer" : "shorter",
+      gap > 0 ? "recorded run found a better order, or overlapped what the replay cannot"
+              : "recorded run had waits that its file does not explain, or a worse order"));
+}
+
+}  // namespace
+
+Outputs outputs_beside(const RunRequest& request) {
+  std::vector<std::string> inputs = plugin_paths();
+  inputs.insert(inputs.end(), request.plugins.begin(), request.plugins.end());
+  inputs.insert(inputs.end(), {request.platform, request.workload, request.runtime});
+  return {inputs, request.force};
 }
 
 void require_one_plain_machine(const Scenario& scenario, const RunRequest& request) {
@@ -50,16 +72,25 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
 
 void check_request(const Scenario& scenario, const RunRequest& request) {
   const Noise checked(request.noise, request.seed);
-  refuse_to_overwrite_input(request, "--trace", request.trace_path);
   require_named(engines(), request.engine, "engine").check(scenario, request);
 }
 
 RunResult run_in_this_process(const Scenario& scenario, const RunRequest& request) {
   check_request(scenario, request);
-  return require_named(engines(), request.engine, "engine").run(scenario, request);
+  try {
+    return require_named(engines(), request.engine, "engine").run(scenario, request);
+  } catch (const SimulationError& error) {
+    // They often hold the cause.
+    std::string message = error.what();
+    for (const std::string& warning : scenario.warnings) message += "\ndagcast: warning: " + warning;
+    throw SimulationError(message);
+  }
 }
 
-RunResult run_in_this_process(const RunRequest& request) { return run_in_this_process(Scenario(request), request); }
+RunResult run_in_this_process(const RunRequest& request) {
+  outputs_beside(request).claim("--trace", request.trace_path);
+  return run_in_this_process(Scenario(request), request);
+}
 
 RunResult record_run(const Scenario& scenario, const RunRequest& request,
                      const std::function<void(Ledger&)>& simulation) {
@@ -69,10 +100,12 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
     simulation(ledger);
   } else {
     // Inside, so that a path that cannot be written fails before a long run, not after.
-    write_file(request.trace_path, [&](std::ostream& out) {
-      simulation(ledger);
-      (names_paje_file(request.trace_path) ? write_paje_trace : write_chrome_trace)(out, scenario, trace);
-    });
+    const bool is_paje = names_paje_file(request.trace_path);
+    write_output(request.trace_path, is_paje ? Seal::hash_comment : Seal::json_key, request.force,
+                 [&](std::ostream& out) {
+                   simulation(ledger);
+                   (is_paje ? write_paje_trace : write_chrome_trace)(out, scenario, trace);
+                 });
   }
   RunResult result = ledger.result();
   result.platform = request.platform;
@@ -93,6 +126,8 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   if (request.profile_size > 0)
     result.profile = profile_run(scenario, trace, result, ledger.critical_path(), request.profile_size);
   result.warnings = scenario.warnings;
+  std::ranges::copy(doubts_about_scheduler_names(scenario.machine.runtime()), std::back_inserter(result.warnings));
+  doubt_replay(scenario, request, result);
   summarise_training(scenario, ledger.tensors_at_peak(), result);
   return result;
 }

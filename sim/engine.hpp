@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/outputs.hpp"
 #include "sim/ledger.hpp"
 #include "sim/noise.hpp"
 #include "sim/request.hpp"
@@ -28,8 +29,8 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
 /// Raises the InputError that a run of this request would.
 void check_request(const Scenario& scenario, const RunRequest& request);
 
-/// Raises an InputError if `path`, which `flag` names as an output, is the request's platform or workload.
-void refuse_to_overwrite_input(const RunRequest& request, std::string_view flag, const std::string& path);
+/// Knows the run's inputs, and has no claim yet.
+Outputs outputs_beside(const RunRequest& request);
 
 // SimGrid allows one simulation per process, so a process may call only one of these, once. Others fork first, or
 // use simulate().

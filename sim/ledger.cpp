@@ -45,6 +45,7 @@ void Ledger::start_clock(double date_s) {
 void Ledger::add_overhead(const Trace::Overhead& overhead) {
   workers_[overhead.worker].overheads.*kOverheadFigures.at(static_cast<std::size_t>(overhead.cause)) +=
       overhead.end_s - overhead.start_s;
+  workers_[overhead.worker].latest_cause = overhead.cause;
   advance(overhead.worker, WorkerActivity::overhead, overhead.end_s);
   if (trace_ == nullptr) return;
   std::vector<Trace::Overhead>& earlier = trace_->overheads;
@@ -86,6 +87,11 @@ void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
 void Ledger::prolong_execution(WorkerId worker, double delay_s) {
   WorkerTotals& totals = workers_[worker];
   if (std::isinf(totals.accounted_s)) totals.accounted_s = spans_[totals.latest_task].end_s;
+  // Runtime work that was booked after the execution now falls within it, where it does not count.
+  const double hidden_s = std::clamp(totals.accounted_s - spans_[totals.latest_task].end_s, 0.0, delay_s);
+  totals.times_s[static_cast<int>(WorkerActivity::executing)] += hidden_s;
+  totals.times_s[static_cast<int>(WorkerActivity::overhead)] -= hidden_s;
+  totals.overheads.*kOverheadFigures.at(static_cast<std::size_t>(totals.latest_cause)) -= hidden_s;
   const double end_s = spans_[totals.latest_task].end_s += delay_s;
   add_executing_time(worker, delay_s, end_s);
   if (trace_ != nullptr) trace_->executions[totals.latest_in_trace].end_s = end_s;
@@ -221,17 +227,19 @@ void Ledger::count_tasks(RunResult& result) const {
 RunResult Ledger::result() const {
   const TaskGraph& graph = scenario_.graph;
   RunResult result = totals_;
-  result.base_energy_j = scenario_.machine.platform().base_power_w * result.makespan_s;
+  result.base_energy_j = scenario_.machine.base_power_w() * result.makespan_s;
   double energy_j = result.base_energy_j;
   const std::vector<double> shared_w = mean_shared_power_w();
   for (WorkerId worker = 0; worker < workers_.size(); ++worker) {
     WorkerResult& own = result.workers.emplace_back(worker_result(worker));
     if (own.energy_j) *own.energy_j += shared_w[scenario_.machine.workers()[worker].group] * own.executing_s;
     energy_j += own.energy_j.value_or(0);
-    result.power_is_estimate |= scenario_.machine.group_of(worker).power_is_estimate;
+    result.power_is_estimate |= draws_estimated_power(scenario_.machine.group_of(worker));
     std::vector<std::string>& lacking = result.groups_without_power;
     if (!own.energy_j && (lacking.empty() || lacking.back() != own.group)) lacking.push_back(own.group);
   }
+  for (const DeviceGroup& group : scenario_.machine.groups())
+    result.power_is_estimate |= group.count == 0 && group.cores && group.power_is_estimate;
   add_network_energy(result);
   if (result.groups_without_power.empty()) result.energy_j = energy_j + *result.network_energy_j;
 
@@ -244,7 +252,7 @@ RunResult Ledger::result() const {
   count_tasks(result);
   result.requests = summarise_requests(graph, spans_);
   result.critical_path = split_makespan(critical_path(), spans_, result.makespan_s);
-  if (graph.recording()) result.recorded_s = graph.recording()->time_s;
+  if (graph.recording() && graph.recording()->time_s > 0) result.recorded_s = graph.recording()->time_s;
   result.parameters = graph.parameter_count();
   return result;
 }

@@ -80,6 +80,7 @@ class Ledger {
     std::uint64_t tasks = 0;
     const Cost* latest_cost = nullptr;
     TaskId latest_task = 0;
+    OverheadCause latest_cause{};
     std::size_t latest_in_trace = 0;
   };
 

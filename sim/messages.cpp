@@ -26,7 +26,7 @@ DAGCAST_JSON_FIELDS(RunResult, platform, runtime, workload, scheduler, scheduler
                     parameters, transfers, transferred_bytes, loads, evictions, network_bytes, network_energy_j,
                     requests, cost_share, workers, memories, warnings)
 DAGCAST_JSON_FIELDS(RunRequest, platform, workload, scheduler, eviction, overrides, engine, noise, seed, trace_path,
-                    profile_size, plugins, runtime)
+                    profile_size, plugins, runtime, force)
 
 std::string to_json(const RunResult& result) { return dump_document(result); }
 

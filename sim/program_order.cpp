@@ -25,6 +25,10 @@ class Seating {
   HostId host_of(TaskId task) const {
     return placement_ ? placement_->seat_of(task).value_or(Placement::Seat{}).host : 0;
   }
+  /// As far as their bindings tell.
+  bool share_host(TaskId one, TaskId other) const {
+    return !placement_ || (placement_->seat_of(one) && placement_->seat_of(other) && host_of(one) == host_of(other));
+  }
   const Machine& node_of(TaskId task) const {
     return placement_ ? *machine_.members()[host_of(task)].machine : machine_;
   }
@@ -79,6 +83,12 @@ std::vector<MicrobatchEnds> find_microbatches(const TaskGraph& graph) {
   return microbatches;
 }
 
+bool pauses_between(const TaskGraph& graph, TaskId first, TaskId last) {
+  const auto next = std::ranges::upper_bound(graph.pauses(), first, {}, &Pause::submitted_before);
+  const TaskId warmup_end = graph.first_counted_task();
+  return (next != graph.pauses().end() && next->submitted_before <= last) || (first < warmup_end && warmup_end <= last);
+}
+
 // Each replica counts its own micro-batches. Replicas on one node's CPUs share its workers.
 void limit_microbatches(const TaskGraph& graph, const Seating& seating, Waits& waits) {
   const Annotations& notes = graph.annotations();
@@ -106,7 +116,10 @@ void limit_microbatches(const TaskGraph& graph, const Seating& seating, Waits& w
             "in_flight=all",
             kMostAddedWaits);
       for (const TaskId after : later) {
-        for (const TaskId before : earlier) waits.emplace_back(before, after);
+        for (const TaskId before : earlier) {
+          if (before < after || (seating.share_host(before, after) && !pauses_between(graph, after, before)))
+            waits.emplace_back(before, after);
+        }
       }
     }
   }
@@ -145,6 +158,15 @@ TaskGraph keep_program_order(TaskGraph graph, const Machine& machine) {
     if (graph.annotations().ranks_keep_order) chain_ranks(graph, seating, waits);
   }
   const std::vector<TaskId> barriers = find_barriers(graph, machine.runtime());
+  // Where micro-batches are so entangled that the limit cannot hold, a task waits only for those submitted before it.
+  const auto is_for_later_task = [](const auto& wait) { return wait.first > wait.second; };
+  if (std::ranges::any_of(waits, is_for_later_task)) {
+    try {
+      return GraphBuilder::constrain(graph, waits, barriers);
+    } catch (const CycleError&) {
+      std::erase_if(waits, is_for_later_task);
+    }
+  }
   return GraphBuilder::constrain(std::move(graph), waits, barriers);
 }
 

@@ -20,6 +20,7 @@ struct RunRequest {
   std::uint32_t profile_size = 0;         // internal: see profile_run
   std::vector<std::string> plugins = {};  // each as for --plugin
   std::string runtime = {};               // a name or a file; empty for the platform's own
+  bool force = false;                     // as --force, for the trace
 };
 
 }  // namespace dagcast

@@ -1,11 +1,13 @@
 #include "sim/scenario.hpp"
 
+#include <algorithm>
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/load.hpp"
 #include "sim/cluster/partition.hpp"
 #include "sim/cluster/placement.hpp"
+#include "sim/idle_settings.hpp"
 #include "sim/program_order.hpp"
 
 namespace dagcast {
@@ -17,6 +19,8 @@ Scenario load(const RunRequest& request) {
       load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
   TaskGraph graph = load_workload(request.workload);
   if (!platform) platform = recorded_platform(graph, request.workload, request.overrides, request.runtime);
+  std::ranges::copy(doubts_about_settings(*platform, graph), std::back_inserter(platform->warnings));
+  platform->settings.clear();
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
                     [&] { return Scenario(std::move(*platform), std::move(graph)); });
 }

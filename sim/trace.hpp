@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/files.hpp"
 #include "sim/result.hpp"
 #include "sim/scenario.hpp"
 
@@ -76,11 +77,13 @@ struct Trace {
   std::int64_t change_bytes(const TaskGraph& graph, const BufferEvent& event) const;
 };
 
-/// The Trace Event format, which Perfetto and chrome://tracing open.
+/// The Trace Event format, which Perfetto and chrome://tracing open. The outermost object is left open, for its seal.
 void write_chrome_trace(std::ostream& out, const Scenario& scenario, const Trace& trace);
 /// The Paje format, which ViTE and pj_dump read.
 void write_paje_trace(std::ostream& out, const Scenario& scenario, const Trace& trace);
 /// The second is StarPU's name for its own.
-inline bool names_paje_file(const std::string& path) { return path.ends_with(".paje") || path.ends_with("paje.trace"); }
+inline bool names_paje_file(const std::string& path) {
+  return extension_of(path) == ".paje" || path.ends_with("paje.trace") || path.ends_with("paje.trace.gz");
+}
 
 }  // namespace dagcast

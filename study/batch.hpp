@@ -10,6 +10,8 @@
 
 namespace dagcast {
 
+inline constexpr unsigned kMostJobs = 1000;
+
 /// The cores that this process may use.
 unsigned available_cores();
 

@@ -6,6 +6,7 @@
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "sim/engine.hpp"
+#include "sim/plugins/plugins.hpp"
 #include "study/batch.hpp"
 #include "study/report/report.hpp"
 
@@ -14,9 +15,10 @@ namespace {
 
 // "trace.json" becomes "trace.2-lws.json" for the second configuration.
 std::string trace_path_for(const std::string& given, const Study& study, std::size_t configuration) {
-  std::filesystem::path path = given;
-  if (path.empty() || study.configuration_count() == 1) return path;
-  const std::string extension = names_paje_file(path) ? ".paje" : path.extension();
+  if (given.empty() || study.configuration_count() == 1) return given;
+  const std::string packing = given.ends_with(".gz") ? ".gz" : "";
+  std::filesystem::path path = given.substr(0, given.size() - packing.size());
+  const std::string extension = (names_paje_file(path) ? ".paje" : path.extension().string()) + packing;
   return path.replace_extension().string() +
          fmt::format(".{}-{}{}", configuration + 1, parse_spec(study.policy_label(configuration)).name, extension);
 }
@@ -29,6 +31,7 @@ std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study&
       const std::size_t configuration = setting * study.policy_count() + index;
       RunRequest& one = runs.emplace_back(study.request(configuration * study.runs + run));
       one.plugins = request.common.plugins;
+      one.force = request.common.force;
       if (run == 0) one.trace_path = trace_path_for(request.common.trace_path, study, configuration);
       if (run == 0 && !request.report_path.empty() && configuration < kMostTimelines)
         one.profile_size = profile_size(study.configuration_count());
@@ -38,13 +41,11 @@ std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study&
 }
 
 // The file is opened first, so that a path that cannot be written fails before the runs, not after.
-Analysis run_and_analyse(const Study& study, const std::string& report_path,
+Analysis run_and_analyse(const Study& study, const std::string& report_path, bool force,
                          const std::function<std::vector<RunRecord>()>& run) {
   if (report_path.empty()) return analyse(study, run());
-  for (std::size_t first = 0; first < study.run_count(); first += study.runs * study.policy_count())
-    refuse_to_overwrite_input(study.request(first), "--report", report_path);
   Analysis analysis;
-  write_file(report_path, [&](std::ostream& out) {
+  write_output(report_path, Seal::xml_comment, force, [&](std::ostream& out) {
     std::vector<RunRecord> records = run();
     analysis = analyse(study, records);
     std::vector<Timeline> timelines;
@@ -62,6 +63,14 @@ Analysis run_and_analyse(const Study& study, const std::string& report_path,
 Comparison compare_schedulers(const ComparisonRequest& request, const Listener& listener) {
   Study study = study_of(request.common, request.schedulers, request.runs, request.runtimes);
   study.price_per_kwh = request.price_per_kwh;
+  std::vector<std::string> inputs = plugin_paths();
+  inputs.insert(inputs.end(), request.runtimes.begin(), request.runtimes.end());
+  inputs.insert(inputs.end(), {request.common.platform, request.common.workload, request.common.runtime});
+  Outputs outputs(inputs, request.common.force);
+  for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration)
+    outputs.claim("--trace", trace_path_for(request.common.trace_path, study, configuration));
+  outputs.claim("--report", request.report_path);
+
   const std::size_t policies = study.policy_count();
   std::vector<Scenario> scenarios;
   std::vector<std::vector<RunRequest>> runs;
@@ -83,14 +92,16 @@ Comparison compare_schedulers(const ComparisonRequest& request, const Listener& 
     }
     return records;
   };
-  return {study, run_and_analyse(study, request.report_path, run_all)};
+  return {study, run_and_analyse(study, request.report_path, request.common.force, run_all)};
 }
 
 RunResult run_with_report(RunRequest request, const std::string& report_path) {
-  if (is_same_file(request.trace_path, report_path)) reject("--report {}: --trace names that file too", report_path);
+  Outputs outputs = outputs_beside(request);
+  outputs.claim("--trace", request.trace_path);
+  outputs.claim("--report", report_path);
   request.profile_size = profile_size(1);
   RunResult result;
-  run_and_analyse(study_of(request, {request.scheduler}, 1), report_path, [&] {
+  run_and_analyse(study_of(request, {request.scheduler}, 1), report_path, request.force, [&] {
     result = run_in_this_process(request);
     return std::vector{record_of(result)};
   });

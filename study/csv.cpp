@@ -17,6 +17,7 @@ std::string text_cell(std::string_view text) {
 std::string number_cell(std::optional<double> number) { return number ? fmt::format("{}", *number) : ""; }
 
 std::string level_cell(std::string_view text) {
+  if (std::string word = lower_case(text); word == "true" || word == "false") return word;
   const std::optional<double> value = in_si_units(text);
   return value ? number_cell(value) : text_cell(text);
 }

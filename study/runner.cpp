@@ -13,6 +13,7 @@
 #include "study/report/report.hpp"
 #include "study/report/study_timelines.hpp"
 #include "study/study_file.hpp"
+#include "study/study_folder.hpp"
 #include "study/sweep/grid_check.hpp"
 #include "study/tables.hpp"
 
@@ -43,21 +44,15 @@ void check_flags(const StudyRequest& request) {
     reject("--executor: {}", unknown_name("executor", request.executor, {"local", "slurm"}));
   if (request.executor != "slurm" && !request.sbatch_options.empty()) reject("--sbatch needs --executor slurm");
   if (request.out_folder.empty() && !request.dry_run) reject("--out is required");
-  for (const char* name : {"results.csv", "summary.csv", "differences.csv", "manifest.json", "report.html"}) {
-    for (const std::string& path : {request.path, request.baseline_path, request.junit_path}) {
-      if (is_same_file(path, fs::path(request.out_folder) / name))
-        reject("{}: the study would overwrite it with its own {}; keep it outside --out", path, name);
-    }
-  }
-  if (is_same_file(request.junit_path, request.baseline_path) || is_same_file(request.junit_path, request.path))
-    reject("--junit {}: that is one of the study's own inputs", request.junit_path);
+  if (request.executor == "local" && request.jobs > kMostJobs)
+    reject("--jobs: the limit is {} on one machine", kMostJobs);
   for (const std::string& folder : request.merged_folders) {
     if (!is_folder(folder)) reject("--merge {}: no such folder", folder);
   }
 }
 
 void make_absolute(StudyRequest& request) {
-  std::vector paths{&request.path, &request.out_folder, &request.junit_path};
+  std::vector paths{&request.path, &request.out_folder, &request.junit_path, &request.baseline_path};
   for (std::string& folder : request.merged_folders) paths.push_back(&folder);
   for (std::string* path : paths) {
     if (!path->empty()) *path = fs::absolute(*path);
@@ -78,7 +73,7 @@ unsigned local_jobs(const Study& study, const StudyRequest& request) {
   return request.jobs > 0 && request.executor == "local" ? request.jobs : available_cores();
 }
 
-void execute(const Sweep& sweep, const StudyRequest& request, StudyOutcome& outcome) {
+void execute(const Sweep& sweep, const StudyRequest& request, StudyOutcome& outcome, std::optional<FileLock>& lock) {
   const unsigned jobs = local_jobs(sweep.study, request);
   std::vector<std::size_t> runs;
   if (request.merged_folders.empty()) {
@@ -89,6 +84,12 @@ void execute(const Sweep& sweep, const StudyRequest& request, StudyOutcome& outc
   outcome.started_tasks = check_grid(sweep.study, runs, jobs, sweep.listener);
   if (request.dry_run) return;
   make_folder(sweep.journal.folder());
+  // Shards only add runs, so they may share a folder.
+  if (!request.shard) {
+    lock.emplace(fs::path(request.out_folder) / ".running",
+                 fmt::format("--out {}: another study is running there; wait for it, or name another folder",
+                             request.out_folder));
+  }
   if (!request.junit_path.empty()) make_folder(fs::path(request.junit_path).parent_path());
   for (const std::string& folder : request.merged_folders) sweep.journal.copy_from(folder);
   if (runs.empty()) return;
@@ -100,33 +101,50 @@ void execute(const Sweep& sweep, const StudyRequest& request, StudyOutcome& outc
   }
 }
 
+void claim_outputs(const StudyRequest& request, const Inputs& inputs) {
+  std::vector<std::string> paths{request.path, request.baseline_path};
+  for (const auto& file : inputs.files()) paths.push_back(file.first);
+  Outputs outputs(paths, request.force);
+  if (!request.out_folder.empty() && !request.shard) StudyFolder(request.out_folder).claim(outputs);
+  outputs.claim("--junit", request.junit_path);
+}
+
 Analysis write_outputs(const Sweep& sweep, const StudyRequest& request, const std::string& study_text,
                        std::span<const RunRecord> records) {
   const Study& study = sweep.study;
-  const fs::path folder = request.out_folder;
-  std::ostringstream results;
-  write_results(results, study, records);
-  write_file(folder / "results.csv", [&](std::ostream& out) { out << results.view(); });
-  write_file(folder / "manifest.json", [&](std::ostream& out) {
-    write_manifest(out, study, study_text, sweep.inputs, sha256_of(results.view()));
-  });
   Analysis analysis = analyse(study, records);
-  write_file(folder / "summary.csv", [&](std::ostream& out) { write_summary(out, study, analysis); });
-  write_file(folder / "differences.csv", [&](std::ostream& out) { write_differences(out, study, analysis); });
-  const std::vector<Timeline> timelines = trace_timelines(sweep, analysis, local_jobs(study, request));
-  write_file(folder / "report.html", [&](std::ostream& out) { write_report(out, study, analysis, timelines); });
+  std::map<std::string, std::string> files;
+  const auto add = [&](const std::string& name, auto write, const auto&... parts) {
+    std::ostringstream text;
+    write(text, study, parts...);
+    files[name] = std::move(text).str();
+  };
+  add("results.csv", write_results, records);
+  add("manifest.json", write_manifest, study_text, sweep.inputs, sha256_of(files.at("results.csv")));
+  add("summary.csv", write_summary, analysis);
+  add("differences.csv", write_differences, analysis);
+  add("report.html", write_report, analysis, trace_timelines(sweep, analysis, local_jobs(study, request)));
+  // Again, since the runs may have taken days.
+  claim_outputs(request, sweep.inputs);
+  StudyFolder(request.out_folder).write(files);
   return analysis;
+}
+
+// If this command stops early, CI must not find the last one's verdict.
+void withdraw_verdict(const StudyRequest& request) {
+  write_output(request.junit_path, Seal::xml_comment, request.force, [&](std::ostream& out) {
+    write_junit(out, request.path, {{"study", GateCase::Kind::failed, "the study did not run to its end"}});
+  });
 }
 
 }  // namespace
 
 StudyOutcome run_study(StudyRequest request, const Listener& listener) {
   check_flags(request);
-  // If this command stops early, CI must not find the last one's verdict.
-  if (!request.dry_run && fs::is_regular_file(request.junit_path))
-    write_file(request.junit_path, [&](std::ostream& out) {
-      write_junit(out, request.path, {{"study", GateCase::Kind::failed, "the study did not run to its end"}});
-    });
+  // The inputs are not known yet, but none of them is XML with our seal.
+  const bool has_verdict = !request.dry_run && fs::is_regular_file(request.junit_path);
+  if (has_verdict && is_sealed(request.junit_path) && read_file(request.junit_path).starts_with("<?xml"))
+    withdraw_verdict(request);
   const std::string text = read_file(request.path);
   StudyOutcome outcome{parse_study(text, request.path)};
   const Study& study = outcome.study;
@@ -135,9 +153,12 @@ StudyOutcome run_study(StudyRequest request, const Listener& listener) {
 
   const WorkingFolder working_folder(fs::path(request.path).parent_path());
   const Inputs inputs(study);
+  claim_outputs(request, inputs);
+  if (has_verdict) withdraw_verdict(request);
   Journal journal(study, inputs, request.out_folder.empty() ? "/dev/null" : request.out_folder);
   const Sweep sweep{study, inputs, journal, listener};
-  execute(sweep, request, outcome);
+  std::optional<FileLock> lock;
+  execute(sweep, request, outcome, lock);
   const Shard shard = request.shard.value_or(Shard());
   for (std::size_t run = shard.number - 1; run < study.run_count(); run += shard.count) {
     ++outcome.runs;
@@ -149,7 +170,8 @@ StudyOutcome run_study(StudyRequest request, const Listener& listener) {
   outcome.analysis = write_outputs(sweep, request, text, records);
   outcome.gate = check_against(study, records, std::move(baseline), request.tolerance);
   if (!request.junit_path.empty())
-    write_file(request.junit_path, [&](std::ostream& out) { write_junit(out, study.title, outcome.gate); });
+    write_output(request.junit_path, Seal::xml_comment, request.force,
+                 [&](std::ostream& out) { write_junit(out, study.title, outcome.gate); });
   return outcome;
 }
 

@@ -19,6 +19,7 @@ struct StudyRequest {
   std::string baseline_path;
   double tolerance = 0.02;
   std::string junit_path;
+  bool force = false;
 };
 
 struct StudyOutcome {

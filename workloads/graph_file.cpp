@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/graph_builder.hpp"
@@ -110,18 +111,18 @@ class GraphReader {
       builder_.submit_before_start();
     }
     read_pacing(root);
-    if (const auto data = root.find("data")) {
-      for (const Field& entry : data->entries()) read_datum(entry);
-    }
     if (const auto unfoldings = root.find("unfoldings")) {
       for (const Field& entry : unfoldings->entries()) read_unfolding(entry);
     }
     const Field tasks = root.require("tasks");
     // `after` may name a task that is further down.
+    std::unordered_map<std::string, std::size_t> first_uses;
     tasks.for_each_item([&](const Field& task, std::size_t id) {
       const auto name = task.find("name");
       if (name && !task_ids_.add(name->text(), id)) task_ids_.mark_ambiguous(name->text());
+      note_uses(task, first_uses);
     });
+    if (const auto data = root.find("data")) read_data(data->entries(), first_uses);
     tasks.for_each_item([&](const Field& task, std::size_t id) { read_task(task, id); });
     check_pacing(root);
     try {
@@ -151,8 +152,27 @@ class GraphReader {
     if (notes.in_flight && notes.microbatch_of.empty()) root.require("in_flight").fail("no task has a 'microbatch'");
   }
 
+  static void note_uses(const Field& task, std::unordered_map<std::string, std::size_t>& first_uses) {
+    const auto note = [&](const Field& datum) { first_uses.try_emplace(datum.text(), first_uses.size()); };
+    for (const auto& key : kAccessKeys) std::ranges::for_each(list_at(task, key), note);
+    for (const Field& access : list_at(task, "accesses")) std::ranges::for_each(access.entries(), note);
+  }
+
+  // The data's numbers decide the order in which a task fetches them, so they must not follow the order of a map.
+  void read_data(const std::vector<Field>& entries, const std::unordered_map<std::string, std::size_t>& first_uses) {
+    std::vector<std::tuple<std::uint32_t, std::size_t, std::string_view, const Field*>> order;
+    for (const Field& entry : entries) {
+      const auto position = entry.find("position");
+      const auto use = first_uses.find(entry.key());
+      order.emplace_back(position ? read_index(*position) : kNoId, use == first_uses.end() ? SIZE_MAX : use->second,
+                         entry.key(), &entry);
+    }
+    std::ranges::sort(order);
+    for (const auto& entry : order) read_datum(*std::get<const Field*>(entry));
+  }
+
   void read_datum(const Field& entry) {
-    entry.allow_keys({"size", "temporary", "merge_time", "merge", "owner", "tile", "holds"});
+    entry.allow_keys({"size", "temporary", "merge_time", "merge", "owner", "tile", "holds", "position"});
     Datum datum{entry.require("size").parse(parse_bytes), builder_.label(entry.key())};
     entry.read("temporary", datum.temporary, parse_boolean);
     entry.read("holds", datum.kind, parse_tensor_kind);
@@ -174,7 +194,9 @@ class GraphReader {
     entry.allow_keys({"parts", "tasks"});
     Unfolding unfolding;
     NameTable part_ids("part");
-    for (const Field& part : entry.require("parts").entries()) {
+    std::vector<Field> parts = entry.require("parts").entries();
+    std::ranges::sort(parts, {}, [](const Field& part) { return std::pair(part.key().size(), part.key()); });
+    for (const Field& part : parts) {
       part.allow_keys({"of", "size"});
       part_ids.add(part.key(), unfolding.parts.size());
       unfolding.parts.push_back({read_index(part.require("of")), part.require("size").parse(parse_bytes)});

@@ -102,6 +102,17 @@ void write_unfoldings(std::ostream& out, const TaskGraph& graph) {
   }
 }
 
+bool is_in_order_of_use(const TaskGraph& graph) {
+  DataId next = 0;
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    for (const Access access : graph.accesses(task)) {
+      if (access.data > next) return false;
+      next += access.data == next ? 1 : 0;
+    }
+  }
+  return next == graph.data_count();
+}
+
 std::string list_field(std::string_view key, const std::vector<std::string>& items) {
   return items.empty() ? "" : fmt::format(", {}: [{}]", key, join(items));
 }
@@ -148,11 +159,13 @@ void GraphSpeller::write_head(std::ostream& out) const {
   write_unfoldings(out, graph_);
   if (graph_.annotations().tiles_per_block != 1)
     out << "tiles_per_block: " << graph_.annotations().tiles_per_block << '\n';
+  const bool needs_positions = !is_in_order_of_use(graph_);
   if (graph_.data_count() > 0) out << "data:\n";
   for (DataId data = 0; data < graph_.data_count(); ++data) {
     const Datum& datum = graph_.datum(data);
     out << fmt::format("  {}: {{size: {}B{}", data_names_[data], datum.size_bytes,
                        datum.temporary ? ", temporary: true" : "");
+    if (needs_positions) out << ", position: " << data;
     if (datum.kind != TensorKind::other)
       out << ", holds: " << kTensorKindNames.at(static_cast<std::size_t>(datum.kind));
     const Home home = graph_.annotations().homes[data];

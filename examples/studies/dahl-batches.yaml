@@ -1,6 +1,6 @@
 format: 1
 name: DAHL's CNN by batch size and cores, on the shapes of Fashion-MNIST and CIFAR-10
-platforms: [dahl-machine.yaml]
+platforms: [dahl-28]
 workloads:
   - dahl-cnn:image=28x28x1,classes=10,samples=8192,epochs=5
   - dahl-cnn:image=32x32x3,classes=10,samples=8192,epochs=5

@@ -1,6 +1,6 @@
 format: 1
 name: DAHL's CNN by image size and cores
-platforms: [dahl-machine.yaml]
+platforms: [dahl-28]
 workloads: ["dahl-cnn:batch=32,samples=8192,epochs=5"]
 schedulers: [dmda]
 vary:

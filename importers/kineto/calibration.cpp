@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "importers/kineto/converters.hpp"
 #include "importers/kineto/operator_calls.hpp"
+#include "importers/kineto/peaks.hpp"
 
 namespace dagcast::kineto {
 namespace {
@@ -23,8 +24,6 @@ constexpr double kAssumedLinkBytesPerS = 12e9;
 constexpr double kAssumedLatencyS = 10e-6;
 // Smaller ones measure a latency, or a cache.
 constexpr double kLargeCopyBytes = 1e6;
-constexpr double kLargeKernelBytes = 100e6;
-constexpr double kProductFlopsPerByte = 4;
 
 // Blocks run in waves, as many at once as the multiprocessors' threads, registers and shared memory allow, and a last
 // wave that is not full takes as long as a full one. This is the share of the time that its empty places make up.
@@ -72,13 +71,22 @@ class Calibrator {
       const std::optional<Call> call = identify_call(profile_, index);
       if (!call || outer.start_us < taken_until_us[outer.thread]) continue;
       taken_until_us[outer.thread] = outer.end_us;
-      add_samples(outer, *call);
+      add_samples(profile_.operators[innermost_repeat(index)], *call);
     }
     if (calls_.empty()) reject("none of its operators with shapes is a kernel that dagcast knows");
     return report();
   }
 
  private:
+  // Under autocast an operator casts its inputs, and calls itself again with the types in which it really runs.
+  std::size_t innermost_repeat(std::size_t index) const {
+    const std::vector<Operator>& all = profile_.operators;
+    for (std::size_t next = index + 1; next < all.size() && all[next].start_us < all[index].end_us; ++next) {
+      if (all[next].thread == all[index].thread && all[next].name == all[index].name) index = next;
+    }
+    return index;
+  }
+
   std::vector<const GpuWork*> work_of(const Operator& op) const {
     std::vector<const GpuWork*> work;
     auto call = std::ranges::lower_bound(profile_.calls, op.start_us, {}, &Span::start_us);
@@ -96,6 +104,12 @@ class Calibrator {
                                                          {"c10::Half", Precision::fp16},
                                                          {"c10::BFloat16", Precision::bf16}};
     if (!op.type.empty() && !kTypes.contains(op.type)) return;
+    Precision precision = op.type.empty() ? Precision::fp32 : kTypes.at(op.type);
+    const bool is_product = call.kernel.starts_with("conv") || call.kernel.starts_with("dense") ||
+                            call.kernel.starts_with("matmul") || call.kernel == "gemm";
+    for (const GpuWork* work : work_of(op)) {
+      if (precision == Precision::fp32 && is_product) precision = work->precision.value_or(precision);
+    }
     // One operator finds both of a convolution's gradients. Its kernels' names tell which; a helper goes with the next.
     std::map<std::string, Busy> parts;
     std::string kernel = call.kernel;
@@ -123,22 +137,11 @@ class Calibrator {
     if (unassigned.time_us > 0)
       parts[parts.size() == 1 && unassigned.time_us > parts[kernel].time_us / 4 ? other : kernel].take(unassigned);
     for (const auto& [name, part] : parts) {
-      if (part.time_us > 0)
-        calls_[{name, op.type.empty() ? Precision::fp32 : kTypes.at(op.type), call.shape}].push_back(part);
+      if (part.time_us > 0) calls_[{name, precision, call.shape}].push_back(part);
     }
   }
 
-  // Measured rates stand in for a data sheet. The best of the products would mislead: Winograd's method skips
-  // operations.
-  void fill_group(DeviceGroup& group) const {
-    struct Totals {
-      double flops = 0;
-      double product_s = 0;
-      double all_s = 0;
-    };
-    std::map<Precision, Totals> totals;
-    double bytes_per_s = 0;
-    double small_bytes_per_s = 0;
+  void add_rows(DeviceGroup& group) const {
     for (const auto& [key, calls] : calls_) {
       std::vector<double> times_us;
       std::vector<double> tails_us;
@@ -156,22 +159,16 @@ class Calibrator {
       if (has_tails_) sample.tail_s = std::min(sample.time_s, upper_median(tails_us, 0) / 1e6);
       sample.samples = times_us.size();
       group.kernels[kernel].push_back(sample);
-      totals[precision].flops += sample.work->flops;
-      if (sample.work->flops > kProductFlopsPerByte * sample.work->bytes) totals[precision].product_s += sample.time_s;
-      totals[precision].all_s += sample.time_s;
-      double& best = sample.work->bytes >= kLargeKernelBytes ? bytes_per_s : small_bytes_per_s;
-      best = std::max(best, sample.work->bytes / sample.time_s);
     }
-    for (const auto& [precision, total] : totals)
-      group.peak_flops_per_s[precision] = total.flops / (total.product_s > 0 ? total.product_s : total.all_s);
-    group.memory_bandwidth_bytes_per_s = bytes_per_s > 0 ? bytes_per_s : small_bytes_per_s;
-    group.compute_efficiency = group.bandwidth_efficiency = 1;
   }
 
   Imported report() const {
     Platform platform{.name = "traced-gpu", .sources = {{"kernels and link", "a PyTorch profiler trace"}}};
     DeviceGroup& group = platform.groups.emplace_back(DeviceGroup{"gpu", DeviceKind::gpu});
-    fill_group(group);
+    Imported report;
+    add_rows(group);
+    platform.warnings = profile_.warnings;
+    add_peaks(device_ == profile_.devices.end() ? "" : device_->name, platform, report);
     double total_us = 0;
     std::vector<double> copy_rates;
     for (const GpuWork& work : profile_.gpu_work) {
@@ -180,7 +177,6 @@ class Calibrator {
       if (work.kind == GpuWork::Kind::host_copy && work.bytes >= kLargeCopyBytes && time_us > 0)
         copy_rates.push_back(work.bytes / time_us * 1e6);
     }
-    Imported report;
     if (device_ != profile_.devices.end() && device_->memory_bytes > 0) {
       platform.description = device_->name;
       group.memory_bytes = static_cast<Bytes>(device_->memory_bytes);
@@ -192,13 +188,14 @@ class Calibrator {
       report.lacking.emplace_back("devices.gpu.memory and devices.gpu.link; until then the GPU works in host RAM");
     }
     std::vector<std::string> kernels;
-    for (const auto& entry : group.kernels) kernels.push_back(entry.first);
+    for (const auto& entry : calls_) {
+      if (kernels.empty() || kernels.back() != std::get<0>(entry.first)) kernels.push_back(std::get<0>(entry.first));
+    }
     report.found.push_back(fmt::format("{} shapes, with {:.0f}% of the kernels' time: {}", calls_.size(),
                                        100 * covered_us_ / std::max(total_us, covered_us_), join(kernels)));
-    report.assumed.insert(report.assumed.end(),
-                          {"peak is the mean rate of the products, and memory_bandwidth the best measured",
-                           "the runtime has no overheads"});
-    report.lacking.emplace_back("devices.gpu.idle_power and devices.gpu.busy_power, for energy");
+    report.assumed.emplace_back("the runtime has no overheads");
+    if (!group.idle_power_w)
+      report.lacking.emplace_back("devices.gpu.idle_power and devices.gpu.busy_power, for energy");
     report.platform = std::move(platform);
     return report;
   }
@@ -213,6 +210,10 @@ class Calibrator {
 
 }  // namespace
 
-Imported as_calibration(const Profile& profile) { return Calibrator(profile).build(); }
+// Ranks run the same kernels, so the one with the most operators serves.
+Imported as_calibration(const std::vector<Profile>& processes) {
+  return Calibrator(*std::ranges::max_element(processes, {}, [](const Profile& one) { return one.operators.size(); }))
+      .build();
+}
 
 }  // namespace dagcast::kineto

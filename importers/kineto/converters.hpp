@@ -5,8 +5,8 @@
 
 namespace dagcast::kineto {
 
-Imported as_workload(const Profile& profile);
+Imported as_workload(const std::vector<Profile>& processes);
 /// The profile must have its operators.
-Imported as_calibration(const Profile& profile);
+Imported as_calibration(const std::vector<Profile>& processes);
 
 }  // namespace dagcast::kineto

@@ -43,6 +43,16 @@ Shape output_of(const Profile& profile, std::size_t index, std::uint64_t channel
   return {};
 }
 
+// In all of PyTorch's attention operators, is_causal is the first flag after the dropout's probability.
+bool is_causal(const Operator& op) {
+  bool is_past_dropout = false;
+  for (const std::string& input : op.concrete_inputs) {
+    if (is_past_dropout && (input == "True" || input == "False")) return input == "True";
+    is_past_dropout |= input.starts_with("0.");
+  }
+  return false;
+}
+
 Call match_operator(const Profile& profile, std::size_t index) {
   const Operator& op = profile.operators[index];
   const std::string& name = profile.names[op.name];
@@ -75,8 +85,11 @@ Call match_operator(const Profile& profile, std::size_t index) {
   if (name.starts_with("_softmax"))
     return {has_text(name, "backward") ? "softmax_backward" : "softmax_forward",
             {flat[0] / first.back(), first.back()}};
-  if (name.starts_with("_scaled_dot_product") && is_image)
-    return {is_backward ? "attention_backward" : "attention_forward", first};
+  // The backward operator's first input is the output's gradient.
+  if (const Shape keys = in(is_backward ? 2 : 1);
+      name.starts_with("_scaled_dot_product") && is_image && keys.size() == 4)
+    return {is_backward ? "attention_backward" : "attention_forward",
+            attention_shape(first, keys[2], keys[1], is_causal(op))};
   if ((name == "add" || name == "add_") && in(1) == first) return {"add", flat};
   static const std::map<std::string, std::string> kFlat{{"relu", "relu_forward"},
                                                         {"relu_", "relu_forward"},

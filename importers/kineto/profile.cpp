@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/input_file.hpp"
 #include "core/text.hpp"
 #include "importers/importer.hpp"
+#include "importers/kineto/kernel_names.hpp"
 
 namespace dagcast::kineto {
 namespace {
@@ -93,6 +95,24 @@ std::string short_name(std::string_view name) {
   return name.empty() ? "kernel" : std::string(name.substr(0, kLongestName));
 }
 
+// A trace is the longest run of events with no pause of ten minutes in it. A date of 0 belongs only to one that starts
+// there.
+std::pair<double, double> plausible_dates_us(std::vector<double> starts_us) {
+  constexpr double kLongestPauseUs = 600e6;
+  constexpr double kLongestPauseAfterZeroUs = 10e6;
+  std::ranges::sort(starts_us);
+  std::pair<std::size_t, std::size_t> best{0, 0};
+  for (std::size_t first = 0, end = 1; end <= starts_us.size(); ++end) {
+    const double previous_us = starts_us[end - 1];
+    if (end < starts_us.size() &&
+        starts_us[end] - previous_us <= (previous_us == 0 ? kLongestPauseAfterZeroUs : kLongestPauseUs))
+      continue;
+    if (end - first >= best.second - best.first) best = {first, end};
+    first = end;
+  }
+  return {starts_us[best.first], starts_us[best.second - 1] + kLongestPauseUs};
+}
+
 class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collector> {
  public:
   explicit Collector(bool with_operators) : with_operators_(with_operators) {}
@@ -147,11 +167,20 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
     if (undated_ > 0) reject("{} of its GPU events have no 'ts', or no 'dur' of 0 or more", undated_);
     if (std::ranges::all_of(profile_.gpu_work, [](const Span& work) { return work.end_us == work.start_us; }))
       reject("all its GPU events last 0 us, so there are no durations");
+    drop_misdated_events();
     std::ranges::stable_sort(profile_.calls, {}, &Span::start_us);
     std::ranges::stable_sort(profile_.gpu_work, {}, &Span::start_us);
     std::ranges::stable_sort(profile_.operators, {},
                              [](const Span& span) { return std::pair(span.start_us, -span.end_us); });
-    std::tie(profile_.start_us, profile_.end_us) = profile_.steps > 0 ? steps_us_ : host_us_;
+    std::set<std::uint32_t> step_names;
+    for (const Span& step : steps_) step_names.insert(step.name);
+    profile_.steps = step_names.size();
+    std::pair range_us(kInfinity, -kInfinity);
+    for (const std::vector<Span>* spans :
+         steps_.empty() ? std::vector{&host_spans_, &profile_.calls} : std::vector{&steps_}) {
+      for (const Span& span : *spans) widen(range_us, span.start_us, span.end_us);
+    }
+    std::tie(profile_.start_us, profile_.end_us) = range_us;
     if (profile_.steps == 0) profile_.start_us = std::min(profile_.start_us, profile_.gpu_work.front().start_us);
     profile_.end_us = std::max(profile_.end_us, profile_.start_us);
     return std::move(profile_);
@@ -159,6 +188,33 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
 
  private:
   static constexpr int kDeepest = 100;
+
+  // The profiler gives a date of 0, or a wild duration, to an event whose record it lost.
+  void drop_misdated_events() {
+    std::vector<double> starts_us;
+    for (const Span& span : profile_.gpu_work) starts_us.push_back(span.start_us);
+    for (const auto* spans : {&profile_.calls, &host_spans_}) {
+      for (const Span& span : *spans) starts_us.push_back(span.start_us);
+    }
+    const std::pair<double, double> range_us = plausible_dates_us(std::move(starts_us));
+    const auto is_wild = [&](const Span& span) {
+      return span.start_us < range_us.first || span.end_us > range_us.second;
+    };
+    const auto first = std::ranges::find_if(profile_.gpu_work, is_wild);
+    if (first != profile_.gpu_work.end()) {
+      profile_.warnings.push_back(fmt::format(
+          "{} of the GPU's events have impossible dates and are left out, such as {} with ts {:.0f} and dur {:.0f}",
+          std::ranges::count_if(profile_.gpu_work, is_wild), quote(profile_.names[first->name]), first->start_us,
+          first->end_us - first->start_us));
+    }
+    std::erase_if(profile_.gpu_work, is_wild);
+    if (profile_.gpu_work.empty()) throw InputError(profile_.warnings.back());
+    std::erase_if(profile_.operators, is_wild);
+    std::erase_if(steps_, is_wild);
+    if (const std::size_t count = std::erase_if(profile_.calls, is_wild) + std::erase_if(host_spans_, is_wild);
+        count > 0)
+      profile_.warnings.push_back(fmt::format("{} of the host's events have impossible dates and are left out", count));
+  }
 
   bool wants_shapes() const { return with_operators_ && (key_ == "Input Dims" || key_ == "Input dims"); }
 
@@ -210,8 +266,9 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
   }
 
   Span span_called(const std::string& name) {
-    return {intern(name), intern(entry_.process + " " + entry_.thread), *entry_.start_us,
-            *entry_.start_us + *entry_.duration_us, entry_.correlation};
+    return {intern(name),       intern(entry_.process + " " + entry_.thread),
+            *entry_.start_us,   *entry_.start_us + *entry_.duration_us,
+            entry_.correlation, intern(entry_.process)};
   }
 
   void add_gpu_work() {
@@ -225,8 +282,10 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
     if (entry_.stream < 0) work.stream.second = -2 - std::int64_t{work.thread};
     const bool is_copy = has_text(entry_.category, "memcpy") || name.starts_with("Copy");
     if (is_copy && !has_text(name, "DtoD") && !has_text(name, "DeviceToDevice")) work.kind = GpuWork::Kind::host_copy;
-    if (has_text(name.substr(0, kLongestName), "nccl") || has_text(name.substr(0, kLongestName), "rccl"))
-      work.kind = GpuWork::Kind::collective;
+    const auto [traits, is_new] = traits_.try_emplace(name);
+    if (is_new) traits->second = {is_communication_kernel(name), tensor_core_precision(name)};
+    if (traits->second.first) work.kind = GpuWork::Kind::collective;
+    work.precision = traits->second.second;
     profile_.gpu_work.push_back(work);
   }
 
@@ -247,14 +306,11 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
     const bool is_operator = category == "cpu_op" || category == "operator" || category == "user_annotation";
     if (is_gpu) add_gpu_work();
     if (is_call) profile_.calls.push_back(span_called(entry_.name));
-    if (is_call || is_operator) widen(host_us_, *entry_.start_us, *entry_.start_us + *entry_.duration_us);
+    if (is_operator) host_spans_.push_back(span_called("an operator"));
     if (category == "cuda_sync")
-      profile_.syncs.push_back(
-          {entry_.correlation, entry_.device, entry_.stream, entry_.awaited_stream, entry_.awaited_record});
-    if (is_operator && entry_.name.starts_with("ProfilerStep#")) {
-      ++profile_.steps;
-      widen(steps_us_, *entry_.start_us, *entry_.start_us + *entry_.duration_us);
-    }
+      profile_.syncs.push_back({entry_.correlation, entry_.device, entry_.stream, entry_.awaited_stream,
+                                entry_.awaited_record, intern(entry_.process)});
+    if (is_operator && entry_.name.starts_with("ProfilerStep#")) steps_.push_back(span_called(entry_.name));
     if (is_operator && !entry_.shapes.inputs.empty() && entry_.name.starts_with("aten::")) {
       static_cast<Span&>(entry_.shapes) = span_called(entry_.name.substr(6));
       profile_.operators.push_back(std::move(entry_.shapes));
@@ -271,8 +327,9 @@ class Collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Collect
   std::unordered_map<std::string, std::uint32_t> name_ids_;
   std::size_t events_ = 0;
   std::size_t undated_ = 0;
-  std::pair<double, double> steps_us_{kInfinity, -kInfinity};
-  std::pair<double, double> host_us_{kInfinity, -kInfinity};
+  std::vector<Span> steps_;
+  std::vector<Span> host_spans_;
+  std::unordered_map<std::string, std::pair<bool, std::optional<Precision>>> traits_;  // by a kernel's whole name
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Span {
   double start_us = 0;
   double end_us = 0;
   std::int64_t correlation = -1;  // shared by a call and what it puts on a GPU
+  std::uint32_t process = 0;      // for GPU work, the track of its device
 };
 
 /// How a kernel's blocks fill one of the GPU's multiprocessors; all 0 if the trace does not say.
@@ -33,6 +34,7 @@ struct GpuWork : Span {
   std::pair<std::int64_t, std::int64_t> stream;  // the device, and its stream
   double bytes = 0;
   Launch launch = {};
+  std::optional<Precision> precision = {};  // where its name tells that it used tensor cores
 };
 
 /// What the profiler says of a call that waits. Older traces have none.
@@ -42,6 +44,7 @@ struct SyncRecord {
   std::int64_t stream;
   std::int64_t awaited_stream;
   std::int64_t awaited_record;  // the correlation of the call that recorded the event
+  std::uint32_t process;
 };
 
 struct Operator : Span {
@@ -73,6 +76,7 @@ struct Profile {
   std::size_t steps = 0;
   double start_us = 0;  // of the steps; without any, of all that the host did
   double end_us = 0;
+  std::vector<std::string> warnings;
 };
 
 /// In one pass, keeping only what is needed. Raises InputError if the trace has no GPU work.

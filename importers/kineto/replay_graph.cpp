@@ -1,5 +1,6 @@
 // The host's time is cut into tasks at each call that launches or waits. Time that a call spent waiting for the GPU is
-// taken out and becomes a dependency. GPU work follows its launch and its stream, and never its recorded start.
+// taken out and becomes a dependency. GPU work follows its launch and its stream. Only a wait that nothing
+// explains is kept as it was recorded.
 
 #include <algorithm>
 #include <cmath>
@@ -15,6 +16,11 @@ namespace {
 
 // The two clocks disagree a little, so work may seem to end just after the call that waited for it.
 constexpr double kClockSkewUs = 3;
+constexpr double kLargestClockSkewUs = 200;
+// A launch takes up to this long to reach an idle GPU.
+constexpr double kLaunchLatencyUs = 25;
+// A host that is silent for this long, and goes on just as its GPU runs dry, was polling.
+constexpr double kShortestPollUs = 1000;
 // A start that is this much later than its launch and its stream allow had another cause.
 constexpr double kUnexplainedUs = 10;
 constexpr double kLongestHandOverUs = 100;  // from one stream to another that waits for it
@@ -25,10 +31,26 @@ using Awaited = std::vector<const Queued*>;
 
 bool is_blocking_copy(std::string_view call) { return has_text(call, "Memcpy") && !has_text(call, "Async"); }
 
+/// What the replays of a trace's processes add up to.
+struct Tally {
+  std::array<std::size_t, 3> work{};  // by kind
+  std::size_t streams = 0;
+  std::size_t threads = 0;
+  std::size_t launches = 0;
+  std::size_t waits = 0;
+  std::size_t polls = 0;
+  std::size_t uncalled = 0;
+  double end_us = 0;
+  double turnaround_us = 0;
+  double unexplained_us = 0;  // on the stream that has the most
+  bool has_unrecorded_waits = false;
+};
+
+/// Adds one process's tasks.
 class ReplayGraph {
  public:
-  explicit ReplayGraph(const Profile& profile)
-      : profile_(profile), streams_(profile), latest_{kNoId, profile.start_us} {
+  ReplayGraph(const Profile& profile, GraphBuilder& builder, Tally& tally)
+      : profile_(profile), streams_(profile), builder_(builder), tally_(tally), latest_{kNoId, profile.start_us} {
     for (const SyncRecord& sync : profile.syncs) syncs_[sync.correlation] = &sync;
     for (Stream& stream : streams_.all) {
       for (Queued& work : stream.work) {
@@ -44,7 +66,7 @@ class ReplayGraph {
     for (auto& entry : launches_) std::ranges::stable_sort(entry.second, {}, start_us);
   }
 
-  Imported build() && {
+  void build() && {
     add_work_from_before();
     auto next_uncalled = uncalled_.begin();
     const auto add_uncalled_until = [&](double date_us) {
@@ -57,7 +79,7 @@ class ReplayGraph {
     }
     add_uncalled_until(std::numeric_limits<double>::infinity());
     add_host_task("end", kNoId, profile_.end_us, profile_.end_us, {});
-    return report();
+    add_to_tally();
   }
 
  private:
@@ -86,7 +108,7 @@ class ReplayGraph {
   }
 
   TaskId add_task(const std::string& name, Operation operation, const std::vector<TaskId>& awaited) {
-    Label label{builder_.stem(name), {task_count_++, kNoId, kNoId}};
+    Label label{builder_.stem(name), {builder_.next_task(), kNoId, kNoId}};
     const TaskId task = builder_.add_task({builder_.operation(std::move(operation)), 0, label}, {});
     for (auto before = awaited.begin(); before != awaited.end(); ++before) {
       if (*before != kNoId && std::find(awaited.begin(), before, *before) == before)
@@ -120,7 +142,7 @@ class ReplayGraph {
   Mark add_wait(const Span& call, double end_us, const Awaited& awaited) {
     const std::string& name = profile_.names[call.name];
     if (awaited.empty()) return add_host_task(name, call.thread, call.start_us, end_us, {});
-    ++waits_;
+    ++tally_.waits;
     add_host_task("host", call.thread, call.start_us, call.start_us, {});
     return add_host_task(name, call.thread, call.start_us, end_us, awaited);
   }
@@ -142,7 +164,12 @@ class ReplayGraph {
   Awaited ended_on_each_stream(double date_us) const {
     Awaited ended;
     for (const Stream& stream : streams_.all) {
-      if (const Queued* work = stream.last_ended_by(date_us + kClockSkewUs)) ended.push_back(work);
+      // The last work may seem to outlast the call only because the GPU's clock is late.
+      const Queued* last = stream.last();
+      const Queued* work = last != nullptr && last->end_us <= date_us + kLargestClockSkewUs
+                               ? last
+                               : stream.last_ended_by(date_us + kClockSkewUs);
+      if (work != nullptr) ended.push_back(work);
     }
     return ended;
   }
@@ -152,7 +179,7 @@ class ReplayGraph {
     return stream == nullptr ? nullptr : stream->last_launched_before(sync.awaited_record);
   }
 
-  // Without a record of what a stream or an event was, it is taken for the work that ended last.
+  // Without a record of what a stream or an event was, it is taken for the work that ended nearest to the call's end.
   Awaited awaited_by_sync(const Span& call) {
     const std::string& name = profile_.names[call.name];
     Awaited ended = ended_on_each_stream(call.end_us);
@@ -162,7 +189,8 @@ class ReplayGraph {
       const Queued* work = stream != nullptr ? stream->last() : recorded_event(*record->second);
       if (work != nullptr) return {work};
     }
-    return {*std::ranges::max_element(ended, {}, [](const Queued* work) { return work->end_us; })};
+    return {
+        *std::ranges::min_element(ended, {}, [&](const Queued* work) { return std::abs(work->end_us - call.end_us); })};
   }
 
   void add_stream_wait(const Span& call) {
@@ -181,7 +209,21 @@ class ReplayGraph {
     }
   }
 
+  // A host may wait by polling memory or an event, which no call shows.
+  void infer_poll(const Span& call) {
+    const Mark own = latest_by(call.start_us);
+    if (call.start_us - own.date_us < kShortestPollUs) return;
+    for (const Stream& stream : streams_.all) {
+      const Queued* work = stream.last();
+      if (work == nullptr || std::abs(work->end_us - call.start_us) > kUnexplainedUs * 2) continue;
+      ++tally_.polls;
+      add_host_task("poll", call.thread, call.start_us, call.start_us, {work});
+      return;
+    }
+  }
+
   void add_launch(const Span& call, const std::vector<Queued*>& launched) {
+    infer_poll(call);
     Queued& first = *launched.front();
     Stream& stream = streams_.all[first.stream_index];
     if (first.position > stream.launched)
@@ -214,12 +256,29 @@ class ReplayGraph {
       if (stream.last() != nullptr) awaited.push_back(stream.last()->task);
       infer_stream_waits(work, std::max(issued.date_us, stream.last() != nullptr ? stream.last()->end_us : 0), thread,
                          awaited);
+      if (!launches_.empty()) keep_unexplained_wait(work, issued.date_us, awaited);
       const std::string& name = profile_.names[work.name];
-      const double time_s = seconds(work.end_us - work.start_us + streams_.turnaround_us);
+      const double time_s = seconds(work.end_us - work.start_us + (work.overlaps ? 0 : streams_.turnaround_us));
       work.task = add_task(
           name, {.kernel = name, .times = {{"gpu", time_s}}, .is_fixed = work.kind != GpuWork::Kind::kernel}, awaited);
+      recorded_ends_us_[work.task] = work.end_us;
       ++stream.launched;
     }
+  }
+
+  // Work may start late for a cause that the trace lacks: another process on the GPU, or work from before the trace.
+  void keep_unexplained_wait(const Queued& work, double issued_us, std::vector<TaskId>& awaited) {
+    double ready_us = issued_us;
+    for (const TaskId task : awaited) {
+      if (const auto end = recorded_ends_us_.find(task); end != recorded_ends_us_.end())
+        ready_us = std::max(ready_us, end->second);
+    }
+    if (work.start_us - ready_us <= kLaunchLatencyUs) return;
+    const double wait_us = work.start_us - ready_us - streams_.turnaround_us;
+    tally_.unexplained_us = std::max(tally_.unexplained_us, unexplained_us_[work.stream_index] += wait_us);
+    awaited = {add_task("unexplained wait",
+                        {.kernel = "unexplained wait", .times = {{"gpu", seconds(wait_us)}}, .is_fixed = true},
+                        awaited)};
   }
 
   // Older traces do not say which streams a cudaStreamWaitEvent joins. The thread's next work is taken to wait for what
@@ -240,41 +299,27 @@ class ReplayGraph {
     if (cause != nullptr && work.start_us < cause->end_us + kLongestHandOverUs) awaited.push_back(cause->task);
   }
 
-  Imported report() {
-    double end_us = profile_.end_us;
-    std::array<std::size_t, 3> counts{};
+  void add_to_tally() {
     for (const Stream& stream : streams_.all) {
       for (const Queued& work : stream.work) {
-        end_us = std::max(end_us, work.end_us);
-        ++counts.at(static_cast<std::size_t>(work.kind));
+        tally_.end_us = std::max(tally_.end_us, work.end_us);
+        ++tally_.work.at(static_cast<std::size_t>(work.kind));
       }
     }
-    const auto threads = static_cast<std::uint32_t>(std::max<std::size_t>(1, threads_.size() - 1));
-    const double time_s = seconds(end_us - profile_.start_us);
-    builder_.set_recording({time_s, {{"cpu", threads}, {"gpu", static_cast<std::uint32_t>(streams_.all.size())}}});
-    if (launches_.empty()) builder_.warn("the trace has no launches, so only the order on each stream is known");
-    Imported report{.graph = std::move(builder_).build()};
-    report.found = {
-        fmt::format("{} steps, over {}", profile_.steps, format_seconds(time_s)),
-        fmt::format("{} kernels, {} copies to or from the host and {} collectives, on {} streams", counts[0], counts[1],
-                    counts[2], streams_.all.size()),
-        fmt::format("{} launches and {} waits for the GPU, from {} threads", launches_.size(), waits_, threads)};
-    report.assumed = {
-        "a cpu worker for each thread, and a gpu worker for each stream",
-        "collectives, and copies to or from the host, keep their times whatever devices.gpu.speedup is",
-        fmt::format("each piece of GPU work takes {:.2f} us more: the trace's mean pause between two that wait",
-                    streams_.turnaround_us)};
-    if (has_unrecorded_waits_)
-      report.assumed.emplace_back("which stream waits for which is inferred from the recorded order");
-    if (!uncalled_.empty())
-      report.assumed.push_back(
-          fmt::format("{} pieces of GPU work have no launch in the trace, and follow their stream", uncalled_.size()));
-    return report;
+    tally_.streams += streams_.all.size();
+    tally_.threads += std::max<std::size_t>(1, threads_.size() - 1);
+    tally_.launches += launches_.size();
+    tally_.uncalled += uncalled_.size();
+    tally_.turnaround_us = std::max(tally_.turnaround_us, streams_.turnaround_us);
+    tally_.has_unrecorded_waits |= has_unrecorded_waits_;
   }
 
   const Profile& profile_;
   Streams streams_;
-  GraphBuilder builder_;
+  GraphBuilder& builder_;
+  Tally& tally_;
+  std::unordered_map<TaskId, double> recorded_ends_us_;  // of GPU work
+  std::map<std::size_t, double> unexplained_us_;         // by stream
   std::unordered_map<const Span*, std::vector<Queued*>> launches_;
   std::unordered_map<std::int64_t, const SyncRecord*> syncs_;
   std::vector<Queued*> uncalled_;
@@ -282,17 +327,59 @@ class ReplayGraph {
   std::map<std::uint32_t, Awaited> suspects_;  // by thread, since its last wait of one stream for another
   std::multimap<double, TaskId> pending_;      // host tasks, by their recorded ends
   Mark latest_;
-  std::uint32_t task_count_ = 0;
-  std::size_t waits_ = 0;
   bool has_unrecorded_waits_ = false;
 };
 
+void warn_of_doubts(const std::vector<Profile>& processes, const Tally& tally, double time_s, GraphBuilder& builder) {
+  for (const std::string& warning : processes.front().warnings) builder.warn(warning);
+  if (tally.launches == 0) builder.warn("the trace has no launches, so only the order on each stream is known");
+  if (processes.size() > 1)
+    builder.warn(
+        fmt::format("the trace merges {} processes; each is replayed alone, with its collectives' recorded times",
+                    processes.size()));
+  if (const double share = tally.unexplained_us / 1e6 / time_s; share >= 0.01) {
+    builder.warn(fmt::format(
+        "GPU work waits for {:.0f}% of the recorded time for causes that the trace does not show; those waits "
+        "are kept, whatever the speedup",
+        100 * share));
+  }
+  if (tally.polls > 0)
+    builder.warn(fmt::format(
+        "in {} of its silences the host goes on just as its GPU runs dry, and is taken to have polled for it",
+        tally.polls));
+}
+
 }  // namespace
 
-Imported as_workload(const Profile& profile) {
-  if (std::ranges::all_of(profile.gpu_work, [&](const Span& work) { return work.end_us < profile.start_us; }))
-    reject("all its GPU work ends before the first step");
-  return ReplayGraph(profile).build();
+Imported as_workload(const std::vector<Profile>& processes) {
+  const Profile& first = processes.front();
+  GraphBuilder builder;
+  Tally tally{.end_us = first.end_us};
+  for (const Profile& process : processes) ReplayGraph(process, builder, tally).build();
+  if (tally.streams == 0) reject("all its GPU work ends before the first step");
+
+  const double time_s = std::round((tally.end_us - first.start_us) * 1e3) / 1e9;
+  builder.set_recording(
+      {time_s,
+       {{"cpu", static_cast<std::uint32_t>(tally.threads)}, {"gpu", static_cast<std::uint32_t>(tally.streams)}}});
+  warn_of_doubts(processes, tally, time_s, builder);
+  Imported report{.graph = std::move(builder).build()};
+  report.found = {
+      fmt::format("{} steps, over {}", first.steps, format_seconds(time_s)),
+      fmt::format("{} kernels, {} copies to or from the host and {} collectives, on {} streams", tally.work[0],
+                  tally.work[1], tally.work[2], tally.streams),
+      fmt::format("{} launches and {} waits for the GPU, from {} threads", tally.launches, tally.waits, tally.threads)};
+  report.assumed = {
+      "a cpu worker for each thread, and a gpu worker for each stream",
+      "collectives, and copies to or from the host, keep their times whatever devices.gpu.speedup is",
+      fmt::format("each piece of GPU work takes {:.2f} us more: the trace's mean pause between two that wait",
+                  tally.turnaround_us)};
+  if (tally.has_unrecorded_waits)
+    report.assumed.emplace_back("which stream waits for which is inferred from the recorded order");
+  if (tally.uncalled > 0)
+    report.assumed.push_back(
+        fmt::format("{} pieces of GPU work have no launch in the trace, and follow their stream", tally.uncalled));
+  return report;
 }
 
 }  // namespace dagcast::kineto

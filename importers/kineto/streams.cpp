@@ -9,6 +9,8 @@ namespace {
 
 // A longer pause has a cause of its own.
 constexpr double kLongestTurnaroundUs = 10;
+// Older traces round both dates and durations.
+constexpr double kRoundingUs = 1;
 
 template <class Predicate>
 const Queued* last_that(const Stream& stream, Predicate holds) {
@@ -40,7 +42,11 @@ Streams::Streams(const Profile& profile) {
     const auto call = calls.find(work.correlation);
     Queued queued{work, index->second, queue.size(), call == calls.end() ? nullptr : call->second};
     queued.start_us = std::max(queued.start_us, profile.start_us);
-    if (!queue.empty() && queued.call != nullptr && queued.call->end_us < queue.back().end_us) {
+    queued.overlaps = !queue.empty() && queued.start_us + kRoundingUs < queue.back().end_us;
+    if (queued.overlaps) {
+      queued.start_us = queue.back().end_us;
+      queued.end_us = std::max(queued.end_us, queued.start_us);
+    } else if (!queue.empty() && queued.call != nullptr && queued.call->end_us < queue.back().end_us) {
       if (const double pause_us = queued.start_us - queue.back().end_us; pause_us <= kLongestTurnaroundUs)
         pauses_us.push_back(pause_us);
     }

@@ -13,6 +13,7 @@ struct Queued : GpuWork {
   std::size_t position = 0;
   const Span* call = nullptr;  // that launched it, if the trace has it
   TaskId task = kNoId;
+  bool overlaps = false;  // it began before the one ahead of it ended, and counts from that end
 };
 
 /// Its work runs in order. The replay has made tasks of the first `launched`.

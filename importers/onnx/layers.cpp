@@ -63,8 +63,14 @@ class LayerMaker {
       if (type_ != "Conv") std::swap(layer_.forward_kernel, layer_.backward_kernel);
       return true;
     }
-    if (type_ == "Attention" && in(0).size() == 4)
-      return use("attention", {per_sample({in(0)[0]}), size(in(0), 1), size(in(0), 2), size(in(0), 3)}, true, true);
+    if (type_ == "Attention") return choose_attention();
+    // Each step multiplies the input and the hidden state, side by side, by the weights of all the gates.
+    if (is_among(type_, " GRU LSTM RNN ")) {
+      layer_.weights_kernel = "dense_weights";
+      layer_.output = {per_sample(output_)};
+      return use("dense",
+                 {per_sample({in(0)[0], in(0)[1], in(1)[0]}), size(in(1), 1), size(in(1), 2) + size(in(2), 2)});
+    }
     if (type_ == "Gather" && !step_.is_activation[0] && in(0).size() == 2) {
       use("embedding", {per_sample(in(1)), size(in(0), 1), size(in(0), 0)});
       layer_.backward_kernel.clear();
@@ -72,7 +78,7 @@ class LayerMaker {
       return true;
     }
     if (type_ != "Gemm" && type_ != "MatMul") return false;
-    const std::uint64_t depth = size(in(0), step_.node.integer("transA", 0) != 0 ? 0 : in(0).size() - 1);
+    const std::uint64_t depth = size(in(0), in(0).size() - (step_.node.integer("transA", 0) != 0 ? 2 : 1));
     const std::uint64_t columns = in(1).size() > 1 ? size(output_, output_.size() - 1) : 1;
     if (activations == 1 && step_.is_activation[0] && in(1).size() <= 2) {
       layer_.weights_kernel = "dense_weights";
@@ -85,6 +91,24 @@ class LayerMaker {
     }
     const std::uint64_t rows = output_.size() > 2 ? size(output_, output_.size() - 2) : 1;
     return use("matmul", {per_sample(output_, static_cast<double>(rows * columns)), rows, columns, depth}, true);
+  }
+
+  // Values of another width than the keys count as their mean. Earlier keys, as in decoding, are all seen.
+  bool choose_attention() {
+    const bool is_split = in(0).size() == 4;
+    const auto heads = [&](std::size_t input, const char* name) {
+      return is_split ? size(in(input), 1) : whole(static_cast<double>(step_.node.integer(name, 1)));
+    };
+    const auto tokens = [&](std::size_t input) { return size(in(input), in(input).size() - 2); };
+    const std::uint64_t key_heads = heads(1, "kv_num_heads");
+    const std::uint64_t features =
+        whole(static_cast<double>(in(1).back() + in(2).back()) / 2 / static_cast<double>(is_split ? 1 : key_heads));
+    const bool has_past = in(4).size() == 4 && in(4)[2] > 0;
+    const Shape queries{per_sample({in(0)[0]}), heads(0, "q_num_heads"), tokens(0), features};
+    return use("attention",
+               attention_shape(queries, tokens(1) + (has_past ? tokens(4) : 0), key_heads,
+                               step_.node.integer("is_causal", 0) != 0 && !has_past),
+               true, true);
   }
 
   bool choose_by_channel() {
@@ -148,6 +172,7 @@ Layer layer_for(const Step& step) { return LayerMaker(step).make(); }
 bool takes_parameter(const Node& node, std::size_t input) {
   // A batch normalisation's last two are running statistics.
   if (node.type == "BatchNormalization") return input < 3;
+  if (is_among(node.type, " GRU LSTM RNN ")) return input < 4 || input == 7;  // not the lengths or the first states
   return !is_among(node.type, " Attention Clip Dropout Pad Pow Resize RotaryEmbedding Upsample Where ");
 }
 

@@ -3,10 +3,12 @@
 #include <onnx.pb.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace dagcast::onnx_import {
 namespace {
@@ -51,6 +53,59 @@ Declaration declaration_of(const onnx::ValueInfoProto& proto) {
     declaration.dims->push_back(
         {dimension.dim_value() > 0 ? std::optional(dimension.dim_value()) : std::nullopt, dimension.dim_param()});
   return declaration;
+}
+
+/// An operator that only adds scales, or an activation, to a plain one.
+struct Variant {
+  std::string_view type;
+  const char* plain;
+  std::size_t weights;  // among its inputs; 0 for none
+};
+constexpr std::array kVariants{Variant{"ConvInteger", "Conv", 1},
+                               Variant{"QLinearConv", "Conv", 3},
+                               Variant{"MatMulInteger", "MatMul", 1},
+                               Variant{"QLinearMatMul", "MatMul", 3},
+                               Variant{"DequantizeLinear", "Cast", 0},
+                               Variant{"QuantizeLinear", "Round", 0},
+                               Variant{"DynamicQuantizeLinear", "Round", 0},
+                               Variant{"com.microsoft.DynamicQuantizeMatMul", "MatMul", 1},
+                               Variant{"com.microsoft.MatMulIntegerToFloat", "MatMul", 1},
+                               Variant{"com.microsoft.QGemm", "Gemm", 3},
+                               Variant{"com.microsoft.QLinearAdd", "Add", 3},
+                               Variant{"com.microsoft.QLinearMul", "Mul", 3},
+                               Variant{"com.microsoft.QLinearGlobalAveragePool", "GlobalAveragePool", 0},
+                               Variant{"com.microsoft.QLinearAveragePool", "AveragePool", 0}};
+
+// The scale and the zero point that it finds are single numbers, whose cost does not count.
+void add_unquantised(Model& model, Node node) {
+  const auto* const variant = std::ranges::find(kVariants, node.type, &Variant::type);
+  if (variant != kVariants.end()) {
+    if (node.inputs.size() <= variant->weights) reject("the node {} has too few inputs", quote(node.name));
+    model.is_quantised = true;
+    for (std::size_t index = 1; index < node.outputs.size(); ++index) model.initializers[node.outputs[index]] = {};
+    node.outputs.resize(1);
+    node.inputs = variant->weights == 0 ? std::vector{node.inputs[0]}
+                                        : std::vector{node.inputs[0], node.inputs[variant->weights]};
+    node.type = variant->plain;
+  }
+  model.nodes.push_back(std::move(node));
+}
+
+void read_initializers(const onnx::GraphProto& graph, Model& model) {
+  const std::map<int, Precision> precisions{{Proto::DOUBLE, Precision::fp64},
+                                            {Proto::FLOAT, Precision::fp32},
+                                            {Proto::FLOAT16, Precision::fp16},
+                                            {Proto::BFLOAT16, Precision::bf16}};
+  std::map<Precision, double> elements;
+  for (const Proto& initializer : graph.initializer()) {
+    Tensor& tensor = model.initializers[initializer.name()] = tensor_of(initializer);
+    const int type = initializer.data_type();
+    if (precisions.contains(type)) elements[precisions.at(type)] += count_of(tensor.dims);
+    // A matrix of bytes holds quantised weights.
+    tensor.is_float |= (type == Proto::INT8 || type == Proto::UINT8) && tensor.dims.size() > 1;
+  }
+  if (!elements.empty())
+    model.precision = std::ranges::max_element(elements, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 Node node_of(const onnx::NodeProto& proto) {
@@ -114,7 +169,7 @@ Model read_model(const std::string& bytes) {
   for (const auto& opset : proto.opset_import()) {
     if (opset.domain().empty() || opset.domain() == "ai.onnx") model.opset = opset.version();
   }
-  for (const Proto& initializer : graph.initializer()) model.initializers[initializer.name()] = tensor_of(initializer);
+  read_initializers(graph, model);
   for (const auto& input : graph.input()) {
     if (!model.initializers.contains(input.name())) model.inputs.push_back(declaration_of(input));
   }
@@ -123,7 +178,7 @@ Model read_model(const std::string& bytes) {
     model.outputs.push_back(output.name());
     model.declared[output.name()] = declaration_of(output);
   }
-  for (const onnx::NodeProto& node : graph.node()) model.nodes.push_back(node_of(node));
+  for (const onnx::NodeProto& node : graph.node()) add_unquantised(model, node_of(node));
   return model;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "core/kernel.hpp"
 
 namespace dagcast::onnx_import {
 
@@ -53,7 +54,9 @@ struct Model {
   std::vector<std::string> outputs;
   std::map<std::string, Declaration> declared;
   std::map<std::string, Tensor> initializers;
-  std::vector<Node> nodes;  // each after those that feed it
+  std::vector<Node> nodes;             // each after those that feed it
+  std::optional<Precision> precision;  // of most of its weights
+  bool is_quantised = false;
 };
 
 Model read_model(const std::string& bytes);

@@ -45,10 +45,12 @@ class Inference : Operands {
   std::vector<Tensor> run() const {
     if (type_ == "Constant") return {constant()};
     if (auto outputs = infer_rearranged(node_, inputs_)) return std::move(*outputs);
+    if (is_among(type_, " GRU LSTM RNN ")) return recur();
     static const std::map<std::string, Tensor (Inference::*)() const> kRules{
         {"Conv", &Inference::slide},        {"ConvTranspose", &Inference::slide}, {"MaxPool", &Inference::slide},
         {"AveragePool", &Inference::slide}, {"Gemm", &Inference::gemm},           {"MatMul", &Inference::matmul},
-        {"Range", &Inference::range},       {"Resize", &Inference::resize},       {"Upsample", &Inference::resize}};
+        {"Attention", &Inference::attend},  {"Range", &Inference::range},         {"Resize", &Inference::resize},
+        {"Upsample", &Inference::resize}};
     if (kRules.contains(type_)) return {(this->*kRules.at(type_))()};
     if (is_among(type_, kLikeInput)) return {like_input()};
     if (is_among(type_, kBroadcasting) || is_among(type_, kLogical)) return {combine()};
@@ -155,7 +157,9 @@ class Inference : Operands {
       const std::int64_t reach = (window.at(side) - 1) * dilations.at(side) + 1 - pads.at(side) - pads.at(side + sides);
       if (stride < 1 || (type_ != "ConvTranspose" && !keeps_size && size < reach))
         reject("its window does not fit a side of {}", size);
-      if (type_ == "ConvTranspose") {
+      if (const Dims stated = node_.integers("output_shape"); type_ == "ConvTranspose" && !stated.empty()) {
+        size = stated.at(stated.size() - sides + side);
+      } else if (type_ == "ConvTranspose") {
         size = keeps_size ? size * stride
                           : (size - 1) * stride + reach + node_.integers("output_padding", Dims(sides, 0)).at(side);
       } else if (keeps_size) {
@@ -170,16 +174,17 @@ class Inference : Operands {
   }
 
   Tensor gemm() const {
-    const std::size_t row = node_.integer("transA", 0) != 0 ? 1 : 0;
-    const std::size_t column = node_.integer("transB", 0) != 0 ? 0 : 1;
-    if (in(0).dims.size() == 2 && in(0).dims[1 - row] != in(1).dims.at(1 - column))
-      reject("{} features do not fit weights for {}", in(0).dims[1 - row], in(1).dims[1 - column]);
-    return shaped({in(0).dims.at(row), in(1).dims.at(column)});
+    const auto oriented = [&](std::size_t input, const char* flag) {
+      Dims dims = in(input).dims;
+      if (node_.integer(flag, 0) != 0) std::swap(dims.at(dims.size() - 2), dims.at(dims.size() - 1));
+      return dims;
+    };
+    return multiply(oriented(0, "transA"), oriented(1, "transB"));
   }
 
-  Tensor matmul() const {
-    const Dims& left = in(0).dims;
-    const Dims& right = in(1).dims;
+  Tensor matmul() const { return multiply(in(0).dims, in(1).dims); }
+
+  Tensor multiply(const Dims& left, const Dims& right) const {
     const std::int64_t depth = right.at(right.size() - (right.size() > 1 ? 2 : 1));
     if (left.at(left.size() - 1) != depth) reject("{} features do not fit a matrix of {} rows", left.back(), depth);
     const auto batch = [](const Dims& dims) {
@@ -189,6 +194,35 @@ class Inference : Operands {
     if (left.size() > 1) dims.push_back(left[left.size() - 2]);
     if (right.size() > 1) dims.push_back(right.back());
     return shaped(dims);
+  }
+
+  // With three dimensions, the heads lie side by side in the last.
+  Tensor attend() const {
+    Dims dims = in(0).dims;
+    const std::size_t rank = dims.size();
+    if (rank < 3 || rank > 4 || in(1).dims.size() != rank || in(2).dims.size() != rank)
+      reject("its queries, keys and values must all have 3 dimensions, or all 4");
+    const auto heads = [&](const char* name) {
+      return rank == 4 ? 1 : std::clamp<std::int64_t>(node_.integer(name, 1), 1, INT16_MAX);
+    };
+    dims.back() = to_integers({static_cast<double>(in(2).dims.back()) / static_cast<double>(heads("kv_num_heads")) *
+                               static_cast<double>(heads("q_num_heads"))})
+                      .front();
+    return shaped(dims);
+  }
+
+  // All the hidden states, the last one, and the last cell state.
+  std::vector<Tensor> recur() const {
+    const Dims& input = in(0).dims;
+    const Dims& recurrence = in(2).dims;
+    if (input.size() != 3 || recurrence.size() != 3 || in(1).dims.size() != 3 || in(1).dims[2] != input[2])
+      reject("its input and its weights must have 3 dimensions, and the same features");
+    const bool is_batch_first = node_.integer("layout", 0) != 0;
+    const Tensor last = shaped(is_batch_first ? Dims{input[0], recurrence[0], recurrence[2]}
+                                              : Dims{recurrence[0], input[1], recurrence[2]});
+    Tensor all = last;
+    all.dims.insert(all.dims.begin() + (is_batch_first ? 1 : 0), input[is_batch_first ? 1 : 0]);
+    return {all, last, last};
   }
 
   Tensor range() const {
@@ -235,7 +269,6 @@ class Inference : Operands {
                     node_.tensor ? node_.tensor->values : Values{0});
     if (type_ == "Expand") return filled(broadcast(dims, to_integers(values(1))), in(0).is_float, in(0).values);
     if (type_ == "GatherElements") return shaped(in(1).dims);
-    if (type_ == "Attention" && dims.size() == 4) return shaped({dims[0], dims[1], dims[2], in(2).dims.at(3)});
     if (type_ == "Flatten") {
       const std::int64_t stated = node_.integer("axis", 1);
       const std::size_t axis = stated == std::ssize(dims) ? stated : axis_of(stated, dims.size());

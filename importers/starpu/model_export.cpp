@@ -43,7 +43,8 @@ void check_file_name(const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> export_models(const Platform& platform, const std::string& folder, const std::string& host) {
+std::vector<std::string> export_models(const Platform& platform, const std::string& folder, const std::string& host,
+                                       Outputs outputs) {
   check_file_name(host);
   const std::filesystem::path models_folder = std::filesystem::path(folder) / "codelets" / "45";
   std::map<std::string, ExportedModel> models;  // by path
@@ -73,10 +74,8 @@ std::vector<std::string> export_models(const Platform& platform, const std::stri
   }
   if (models.empty()) reject("{}: the platform has no measured kernels", platform.name);
   std::vector<std::string> paths;
-  for (const auto& entry : models) {
-    if (path_exists(paths.emplace_back(entry.first)))
-      reject("{}: this exists; remove it, or name another folder or host", entry.first);
-  }
+  // StarPU's format has no room for a seal, and StarPU adds its own measurements to these files.
+  for (const auto& entry : models) outputs.claim("--out", paths.emplace_back(entry.first));
   std::error_code reported_by_the_writes;
   std::filesystem::create_directories(models_folder, reported_by_the_writes);
   for (const auto& entry : models) {

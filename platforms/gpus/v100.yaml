@@ -22,6 +22,7 @@ device:
   bandwidth_efficiency: 91.83%
   idle_power: 25W
   busy_power: 224.4W
+  power_is_estimate: true
   cap_curve:
     - {cap: 100W, power: 100.0W, speed: 49.5%}
     - {cap: 150W, power: 147.3W, speed: 83.3%}

@@ -17,7 +17,7 @@ devices:
     idle_power: 0W
     power_by_busy_workers: {1: 28.5W, 2: 50.7W, 12: 115.8W}
     frequency_states:
-      - {frequency: 1.2GHz, busy_power: 2.92W}
-      - {frequency: 1.6GHz, busy_power: 4.83W}
-      - {frequency: 2GHz, busy_power: 7.34W}
+      - {frequency: 1.2GHz, busy_power: 2.92W, power_is_estimate: true}
+      - {frequency: 1.6GHz, busy_power: 4.83W, power_is_estimate: true}
+      - {frequency: 2GHz, busy_power: 7.34W, power_is_estimate: true}
       - {frequency: 2.3GHz, busy_power: 9.65W}

@@ -45,6 +45,10 @@ class Call:
             # With an equals sign, a value may start with a dash. An empty one would then take the next word.
             self.arguments += [f"--{flag}={text}"] if text else [f"--{flag}", ""]
 
+    def force(self, is_wanted: bool) -> None:
+        if is_wanted:
+            self.arguments.append("--force")
+
     def plugins(self, paths: PathName | Iterable[PathName]) -> None:
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
             self.option("plugin", path)

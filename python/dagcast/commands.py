@@ -62,6 +62,7 @@ def run(
     trace: PathName | None = None,
     report: PathName | None = None,
     plugins: PathName | Iterable[PathName] = (),
+    force: bool = False,
 ) -> Result:
     """Simulates one run.
 
@@ -70,6 +71,7 @@ def run(
     with calling("run") as call:
         call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
+        call.force(force)
         _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(call, platform, workload, eviction, overrides, **flags)
@@ -93,12 +95,14 @@ def compare(
     trace: PathName | None = None,
     report: PathName | None = None,
     plugins: PathName | Iterable[PathName] = (),
+    force: bool = False,
 ) -> Comparison:
     """Runs each scheduler with the same `runs` seeds, and says which is clearly best, if any is."""
     with calling("compare") as call:
         for scheduler in [schedulers] if isinstance(schedulers, str) else schedulers:
             call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
+        call.force(force)
         _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(
@@ -107,7 +111,9 @@ def compare(
         return decode_comparison(json.loads(call.finish().output), call.with_names)
 
 
-def conform(policy: Callable[..., Scheduler | Eviction], *, cases: int = 24, out: PathName | None = None) -> str:
+def conform(
+    policy: Callable[..., Scheduler | Eviction], *, cases: int = 24, out: PathName | None = None, force: bool = False
+) -> str:
     """Runs the conformance suite on a policy's class, and returns its report, or raises CheckFailed with it.
 
     `out` is a folder for the files of the case that fails.
@@ -118,4 +124,5 @@ def conform(policy: Callable[..., Scheduler | Eviction], *, cases: int = 24, out
         call.option(base_of(policy).__name__.lower(), call.policies.name_of(policy, base_of(policy)))
         call.option("cases", cases)
         call.option("out", out)
+        call.force(force)
         return call.finish().output

@@ -99,6 +99,7 @@ def study(
     allow_failures: bool = False,
     plugins: PathName | Iterable[PathName] = (),
     policies: Iterable[Callable[..., Scheduler | Eviction]] = (),
+    force: bool = False,
 ) -> Study:
     """Runs a study file, or the fields of one, whose lists may also hold graphs, platforms and policy classes.
 
@@ -117,6 +118,7 @@ def study(
         for flag, value in (("out", folder), ("jobs", jobs), ("check", check), ("tolerance", tolerance)):
             call.option(flag, value)
         call.plugins(plugins)
+        call.force(force)
         call.arguments += ["--", os.fspath(path)]
         ending = call.finish(COULD_NOT_FINISH)
 

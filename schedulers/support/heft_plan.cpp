@@ -60,9 +60,15 @@ class Planner {
     std::vector<VertexId> order(graph_.reverse_topological_order().rbegin(), graph_.reverse_topological_order().rend());
     std::ranges::stable_sort(order, std::greater<>(), [&](VertexId vertex) { return ranks[vertex]; });
     std::vector<double> released_s(graph_.vertex_count());
+    const std::vector<double> dates_s = submission_dates_s();
+    double warm_at_s = 0;
     std::vector<PlannedTask> tasks;
     for (const VertexId vertex : order) {
-      if (graph_.is_task(vertex)) tasks.push_back(place(vertex, released_s[vertex]));
+      if (graph_.is_task(vertex)) {
+        const bool is_counted = vertex >= graph_.first_counted_task();
+        tasks.push_back(place(vertex, std::max(released_s[vertex], dates_s[vertex] + (is_counted ? warm_at_s : 0))));
+        if (!is_counted) warm_at_s = std::max(warm_at_s, tasks.back().end_s);
+      }
       const double end_s = graph_.is_task(vertex) ? tasks.back().end_s : released_s[vertex];
       for (const VertexId next : graph_.successors(vertex)) released_s[next] = std::max(released_s[next], end_s);
     }
@@ -75,6 +81,15 @@ class Planner {
     NodeId node = kHostNode;
     double written_s = 0;
   };
+
+  // A task's date holds for the later ones too. Dates start again after the warm-up.
+  std::vector<double> submission_dates_s() const {
+    std::vector<double> dates_s(graph_.task_count());
+    for (TaskId task = 0; task < dates_s.size(); ++task)
+      dates_s[task] = std::max(task == 0 || task == graph_.first_counted_task() ? 0 : dates_s[task - 1],
+                               graph_.earliest_submission_s(task));
+    return dates_s;
+  }
 
   double mean_duration_s(TaskId task) const {
     double total_s = 0;

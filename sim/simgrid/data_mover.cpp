@@ -150,6 +150,7 @@ void DataMover::note_room(NodeId node) {
   queues_.revisit(node);
   if (node != kHostNode || !std::exchange(host_is_short_, false)) return;
   threads_.set_host_state(false);
+  for (const RequestId id : std::exchange(awaiting_host_ram_, {})) dispatch(id);
   for (NodeId device = 1; device < copies_.node_count(); ++device) queues_.revisit(device);
 }
 
@@ -224,6 +225,10 @@ void DataMover::dispatch(RequestId id) {
     queues_.push(queues_.local_channel(request.target), request.urgency, request.priority, id);
   } else if (const RouteId route = quickest_route(data, request.target); route != kNoId) {
     queues_.push(route, request.urgency, request.priority, id);
+  } else if (machine_.disk() != kNoId && request.purpose == Purpose::fetch &&
+             !copies_.copy(data, request.target).allocated) {
+    // The buffer comes first. Else host RAM could fill, time and again, with data that have nowhere to go.
+    queues_.push(queues_.local_channel(request.target), request.urgency, request.priority, id);
   } else {
     follow(id, kHostNode);
     post({{data, AccessMode::read}, kHostNode, Purpose::relay, request.urgency, request.priority});
@@ -383,6 +388,13 @@ bool DataMover::allocate(const Request& request, ChannelId channel, Urgency urge
   return false;
 }
 
+// Tasks that are admitted to host RAM may hold all of it. A write-back or a relay must then let their fetches pass, or
+// they would never end and make room for it.
+bool DataMover::yields_host_ram(const Request& request) const {
+  return request.target == kHostNode && request.urgency == Urgency::fetch && request.purpose != Purpose::fetch &&
+         machine_.disk() != kNoId && !memories_.is_writing_back(kHostNode);
+}
+
 // False if it stopped for lack of room.
 bool DataMover::drain(const std::vector<ChannelId>& channels, Urgency urgency) {
   for (const ChannelId channel : channels) {
@@ -391,7 +403,12 @@ bool DataMover::drain(const std::vector<ChannelId>& channels, Urgency urgency) {
       if (started++ >= RequestQueues::most_at_once(urgency) && pass_has_allocated_) break;
       const Request& request = requests_[id];
       const bool can_start = can_start_on(request, channel);
-      if (can_start && !allocate(request, channel, urgency)) return false;
+      if (can_start && !allocate(request, channel, urgency)) {
+        if (!yields_host_ram(request)) return false;
+        queues_.pop(channel, urgency);
+        awaiting_host_ram_.push_back(id);
+        continue;
+      }
       queues_.pop(channel, urgency);
       if (can_start && !queues_.is_local(channel)) {
         start_transfer(id, channel);

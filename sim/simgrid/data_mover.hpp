@@ -116,6 +116,7 @@ class DataMover {
   void end_pause(NodeId node);
   void make_pass(NodeId node);
   bool allocate(const Request& request, ChannelId channel, Urgency urgency);
+  bool yields_host_ram(const Request& request) const;
   bool drain(const std::vector<ChannelId>& channels, Urgency urgency);
   void start_transfer(RequestId id, ChannelId channel);
   void on_arrival(RequestId id, double start_s);
@@ -140,6 +141,7 @@ class DataMover {
   IdTable<RequestId> first_prefetch_;  // by task
   IdTable<int> missing_inputs_;        // by client
   std::vector<Driver> drivers_;        // by node
+  std::vector<RequestId> awaiting_host_ram_;
   std::vector<Client> waiting_writers_;
   std::vector<Client> clients_to_resume_;
   std::vector<DataId> just_relayed_;  // pinned in host RAM until their next hop has had its chance

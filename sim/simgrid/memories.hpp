@@ -34,6 +34,7 @@ class Memories {
   /// Frees the copy and returns true, unless it is in use, is wanted or is the only one.
   bool drop_spare_copy(DataId data, NodeId node);
 
+  bool is_writing_back(NodeId node) const { return nodes_[node].write_backs > 0; }
   /// Whether the memory's worker can do nothing until its write-backs or frees end.
   bool is_blocked(NodeId node) const {
     return (settings_.write_back_blocks_worker && node != kHostNode && nodes_[node].write_backs > 0) ||

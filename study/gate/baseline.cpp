@@ -16,12 +16,24 @@ std::size_t find_column(const CsvRow& header, const std::string& name) {
   const auto found = std::ranges::find(header, name);
   if (found != header.end()) return found - header.begin();
   if (header.size() == 1 || header.front().find('\0') != std::string::npos)
-    reject("this is no results.csv: save it as UTF-8, with commas between the cells");
+    reject("this is no results.csv: save it as UTF-8, with commas, semicolons or tabs between the cells");
   reject("it has no column {}, so it is no results.csv of this study", quote(name));
 }
 
+// A spreadsheet may write a decimal comma. We never write a thousands separator.
+std::string with_decimal_point(std::string cell) {
+  if (std::ranges::count(cell, ',') == 1 && cell.find_first_not_of("0123456789,eE+-") == std::string::npos)
+    cell[cell.find(',')] = '.';
+  return cell;
+}
+
+// pandas takes "null" for a missing value.
+std::string read_level(std::string_view cell) {
+  return cell.empty() || cell == "NA" ? "null" : level_cell(with_decimal_point(std::string(cell)));
+}
+
 double parse_figure(const std::string& text) {
-  const double figure = parse_number(text);
+  const double figure = parse_number(with_decimal_point(text));
   if (figure < 0) reject("{} is negative", quote(text));
   return figure;
 }
@@ -29,7 +41,7 @@ double parse_figure(const std::string& text) {
 RunStatus parse_status(const std::string& text) {
   std::vector<std::string> known;
   for (const RunStatus status : {RunStatus::ok, RunStatus::failed, RunStatus::timeout, RunStatus::missing}) {
-    if (known.emplace_back(name_of(status)) == text) return status;
+    if (known.emplace_back(name_of(status)) == lower_case(text)) return status;
   }
   throw InputError(unknown_name("status", text, known));
 }
@@ -56,6 +68,10 @@ Baseline read_baseline(const std::string& path, const Study& study) {
   std::vector<CsvRow> rows = read_csv(path);
   if (rows.empty()) reject("{}: the file is empty", path);
   const CsvRow identity = identity_columns(study);
+  for (std::string& name : rows.front()) {
+    const auto own = std::ranges::find(identity, lower_case(name), lower_case);
+    if (std::ranges::count(identity, name) == 0) name = own == identity.end() ? lower_case(name) : *own;
+  }
   // A study that names one runtime may be checked against one that left it to the platform.
   const Factor& runtimes = study.factors[Study::kFirstVaried];
   if (runtimes.is_runtime && runtimes.levels.size() == 1 && std::ranges::count(rows.front(), runtimes.name) == 0) {
@@ -79,7 +95,7 @@ Baseline read_baseline(const std::string& path, const Study& study) {
     };
     CsvRow cells;
     for (const std::string& name : identity)
-      cells.push_back(parse(name, cells.size() < kFirstVariedColumn ? text_cell : level_cell));
+      cells.push_back(parse(name, cells.size() < kFirstVariedColumn ? text_cell : read_level));
     BaselineRun run;
     if (parse_status(row[columns["status"]]) == RunStatus::ok) {
       has_finished_run = true;

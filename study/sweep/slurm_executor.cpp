@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <ostream>
 #include <thread>
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "sim/plugins/plugins.hpp"
 #include "sim/process/child.hpp"
 #include "study/sweep/executors.hpp"
@@ -24,14 +27,60 @@ constexpr const char* kScript = R"(#!/bin/sh
 # Arguments: dagcast, the study file, the study's folder, the number of shards, and more options.
 program=$1 study=$2 folder=$3 shards=$4
 shift 4
+# A job that has a whole node, and asks for no number of cores, gets them all.
 exec "$program" study "$study" --out "$folder" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
-  --jobs "${SLURM_CPUS_PER_TASK:-1}" "$@"
+  --jobs "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}" "$@"
 )";
 
 // Slurm reads a log's whole path as a pattern, and has no way to write a backslash in one.
 std::string literal_pattern(const std::string& path) {
   if (path.find('\\') != std::string::npos) reject("{}: Slurm cannot write logs in a path with a backslash", path);
   return join(split(path, '%'), "%%");
+}
+
+// The option that sends the job to another cluster, as all of Slurm's commands take it; or none.
+std::vector<std::string> cluster_option(const std::vector<std::string>& options) {
+  std::string names;
+  for (auto option = options.begin(); option != options.end(); ++option) {
+    const std::size_t end = option->starts_with("-M") ? 2 : option->find_first_of("= ");
+    const std::string flag = option->substr(0, end);
+    if (flag != "-M" && flag != "--clusters" && flag != "--cluster") continue;
+    const bool has_value = end < option->size();
+    if (has_value || option + 1 != options.end())
+      names = trim(has_value ? option->substr(flag == "-M" ? end : end + 1) : *++option);
+  }
+  if (const char* variable = std::getenv("SBATCH_CLUSTERS"); names.empty() && variable != nullptr) names = variable;
+  return names.empty() ? std::vector<std::string>() : std::vector{"--clusters=" + names};
+}
+
+std::vector<std::string> lines_from(std::vector<std::string> command, const std::vector<std::string>& cluster) {
+  command.insert(command.begin() + 1, cluster.begin(), cluster.end());
+  return split(Child::output_of(command), '\n');
+}
+
+// An array's indices stay below MaxArraySize, and ours start at 1.
+std::size_t most_array_tasks(const std::vector<std::string>& cluster) {
+  constexpr std::size_t kSlurmsDefault = 1001;
+  try {
+    for (const std::string& line : lines_from({"scontrol", "show", "config"}, cluster)) {
+      if (line.starts_with("MaxArraySize"))
+        return std::max<std::int64_t>(2, parse_integer(trim(split(line, '=').back()), 0, INT32_MAX)) - 1;
+    }
+  } catch (const InputError&) {
+    return kSlurmsDefault - 1;  // scontrol takes one cluster only, and some sites withhold it
+  }
+  return kSlurmsDefault - 1;
+}
+
+// "1-3,7": Slurm limits the length of the list.
+std::string as_ranges(const std::vector<std::size_t>& numbers) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(numbers[first])
+                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  return join(ranges, ",");
 }
 
 class SlurmArray {
@@ -41,7 +90,8 @@ class SlurmArray {
         request_(request),
         folder_(fs::path(request.out_folder) / "slurm"),
         name_("dagcast-" + sha256_of(request.out_folder).substr(0, 12)),
-        shard_count_(std::min<std::size_t>(request.array_tasks, sweep.study.run_count())),
+        cluster_(cluster_option(request.sbatch_options)),
+        shard_count_(std::min({std::size_t{request.array_tasks}, sweep.study.run_count(), most_array_tasks(cluster_)})),
         total_(sweep.journal.count(RunStatus::missing)) {}
 
   void run() {
@@ -51,7 +101,7 @@ class SlurmArray {
     }
     // If no task ended its shard, the job was cancelled whole or cannot work, and another would be unwelcome.
     for (std::size_t before = SIZE_MAX; true;) {
-      const std::vector<std::string> shards = unfinished_shards();
+      const std::vector<std::size_t> shards = unfinished_shards();
       if (shards.empty()) return;
       if (shards.size() >= std::exchange(before, shards.size())) break;
       submit(shards);
@@ -61,35 +111,40 @@ class SlurmArray {
   }
 
  private:
-  std::vector<std::string> unfinished_shards() const {
-    std::vector<std::string> numbers;
+  std::vector<std::size_t> unfinished_shards() const {
+    std::vector<std::size_t> numbers;
     for (std::size_t number = 1; number <= shard_count_; ++number) {
-      if (!missing_runs(sweep_, {number, shard_count_}).empty()) numbers.push_back(std::to_string(number));
+      if (!missing_runs(sweep_, {number, shard_count_}).empty()) numbers.push_back(number);
     }
     return numbers;
   }
 
-  void submit(const std::vector<std::string>& shards) const {
+  void submit(const std::vector<std::size_t>& shards) const {
     fs::create_directories(folder_);
     write_file(folder_ / "shard.sh", [](std::ostream& out) { out << kScript; });
     std::vector<std::string> command{"sbatch", "--parsable", "--ntasks=1",
                                      "--output=" + literal_pattern(folder_) + "/%A_%a.log"};
     command.insert(command.end(), request_.sbatch_options.begin(), request_.sbatch_options.end());
-    command.insert(command.end(), {"--job-name=" + name_, "--array=" + join(shards, ","), "--chdir=" + folder_.string(),
+    command.insert(command.end(), {"--job-name=" + name_, "--array=" + as_ranges(shards), "--chdir=" + folder_.string(),
                                    folder_ / "shard.sh", installed_program(), request_.study_path, request_.out_folder,
                                    std::to_string(shard_count_)});
     for (const std::string& path : plugin_paths()) command.push_back("--plugin=" + path);
     const std::string id = split(trim(Child::output_of(command)), ';').front();
-    sweep_.listener.note(fmt::format(
-        "Slurm job {0} has {1} array tasks. It goes on without this command, until: scancel {0}", id, shards.size()));
+    sweep_.listener.note(
+        fmt::format("Slurm job {0} has {1} array tasks. It goes on without this command, until: scancel {2}{0}", id,
+                    shards.size(), cluster_.empty() ? "" : cluster_.front() + " "));
   }
 
   // By name, since asking for the id of a job that Slurm has forgotten is an error. The states are named so that
   // SQUEUE_STATES cannot add those of ended jobs.
   bool is_queued() const {
-    return !trim(Child::output_of({"squeue", "--noheader", "--all", "--me", "--name=" + name_, "--format=%i",
-                                   "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,STOPPED,COMPLETING,REQUEUED"}))
-                .empty();
+    const std::vector<std::string> lines =
+        lines_from({"squeue", "--noheader", "--all", "--me", "--name=" + name_, "--format=%i",
+                    "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,STOPPED,COMPLETING,REQUEUED"},
+                   cluster_);
+    // With --clusters, each cluster's name comes even without a header.
+    return std::ranges::any_of(
+        lines, [](const std::string& line) { return !trim(line).empty() && !line.starts_with("CLUSTER:"); });
   }
 
   void wait() {
@@ -112,6 +167,7 @@ class SlurmArray {
   const SlurmRequest& request_;
   fs::path folder_;
   std::string name_;
+  std::vector<std::string> cluster_;
   std::size_t shard_count_;
   std::size_t total_;
 };

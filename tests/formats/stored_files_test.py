@@ -31,7 +31,8 @@ def test_every_field_of_a_graph(bench, stored):
 def test_every_field_of_a_platform(bench, stored):
     result = bench.simulate("cholesky:tiles=4", "--platform", stored / "every-field.platform.yaml")
     assert (result["tasks"], len(result["workers"]), result["power_is_estimate"]) == (20, 5 + 5 + 4, True)
-    assert result["base_energy_j"] == pytest.approx(3 * 50 * result["makespan_s"])
+    # Each node has a core without a worker, and the last has two.
+    assert result["base_energy_j"] == pytest.approx((3 * 50 + 4 * 1) * result["makespan_s"])
 
 
 def test_a_network(bench, stored):

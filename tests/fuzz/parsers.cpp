@@ -11,6 +11,7 @@
 #include "core/registry.hpp"
 #include "core/scratch_folder.hpp"
 #include "importers/load.hpp"
+#include "importers/save.hpp"
 #include "platforms/platform_file.hpp"
 #include "sim/noise.hpp"
 #include "sim/scenario.hpp"
@@ -51,7 +52,7 @@ void read_workload(const std::string& bytes) {
   const TaskGraph graph = load_workload(stored("input", bytes));
   if (graph.task_count() > kMostTasksWritten) return;
   const std::string copy = stored("copy.yaml", "");
-  save_workload(graph, copy);
+  save_workload(graph, copy, true);
   must_read_back([&] {
     if (load_workload(copy).task_count() != graph.task_count()) reject("it has other tasks");
   });

@@ -1,5 +1,7 @@
 """DOT graphs, SimGrid and hwloc platforms, and files that no importer takes."""
 
+import json
+
 import pytest
 
 CLUSTER = """<?xml version='1.0'?><platform version="4.1">
@@ -75,3 +77,72 @@ def test_every_sample_imports_or_says_why_not(bench, samples):
                 assert refused[path.name] in bench.refusal(path)
             elif "(platform" in bench.run("import", path, "--out", "out.yaml"):
                 bench.simulate(bench.write("none.yaml", "format: 1\ntasks: []"), "--platform=out.yaml")
+
+
+def host(attributes, properties="", more=""):
+    zone = f'<zone id="z" routing="Full"><host id="h" {attributes}>{properties}</host>{more}</zone>'
+    return f'<?xml version="1.0"?><platform version="4.1">{zone}</platform>'
+
+
+def test_root_comes_before_every_entry_task_and_end_after_every_exit(bench):
+    bench.write("h.xml", host('speed="1Gf" core="8"'))
+    bench.write("g.dot", 'digraph { a [size="2e9"]; end [size="4e9"]; root [size="1e9"]; b [size="2e9"] }')
+    assert bench.simulate("g.dot", "--platform=h.xml")["makespan_s"] == pytest.approx(1 + 2 + 4)
+
+
+# SimGrid: epsilon, plus the share of the cores that are busy times the rest.
+def test_a_busy_host_draws_its_epsilon(bench):
+    bench.write("h.xml", host('speed="0.000000001Ef" core="2"', '<prop id="wattage_per_state" value="20:60:100"/>'))
+    bench.write("g.dot", 'digraph { a [size="3e9"] }')
+    assert bench.simulate("g.dot", "--platform=h.xml")["energy_j"] == pytest.approx(3 * (60 + 40 / 2))
+
+
+@pytest.mark.parametrize(("latency", "seconds"), [("5000000000ps", 0.005), ("0.5m", 30)])
+def test_simgrids_own_units_and_empty_attributes(bench, latency, seconds):
+    bench.write("c.xml", CLUSTER.replace('lat="1ms" bb_bw="1GBps" bb_lat="3ms"', f'lat="{latency}" bb_bw=""'))
+    bench.write(
+        "g.dot", 'digraph { a [size="2e9"]; b [size="2e12"]; c [size="2e12"]; a -> b [size=1]; a -> c [size=1] }'
+    )
+    assert bench.simulate("g.dot", "--platform=c.xml", scheduler="dmda")["makespan_s"] == pytest.approx(
+        1001 + 2 * seconds
+    )
+
+
+def test_a_run_repeats_the_warnings_of_an_import(bench):
+    bench.write("h.xml", host('speed="1Gf" speed_file="load.txt"'))
+    bench.write("g.dot", 'digraph { a [size="3e9"] }')
+    assert "speed_file" in " ".join(bench.simulate("g.dot", "--platform=h.xml")["warnings"])
+
+
+def topology(version='version="2.0"', machine="", package="", more=""):
+    cores = "".join(
+        f'<object type="Core" cpuset="{1 << core:#x}"><object type="PU" os_index="{core}" cpuset="{1 << core:#x}"/></object>'
+        for core in range(4)
+    )
+    gpu = """<object type="PCIDev" pci_busid="0000:07:00.0" pci_type="0302 [10de:20b0]" pci_link_speed="1">
+    <object type="OSDev" gp_index="8" name="nvml0" osdev_type="5"/>
+    <object type="OSDev" name="cuda0" osdev_type="5"><info name="CUDAGlobalMemorySize" value="33554432"/></object></object>"""
+    return f"""<topology {version}><object type="Machine" {machine}><object type="Package" gp_index="3">
+    <object type="NUMANode" os_index="0" local_memory="{2**34}"/>{package}{cores}</object>{gpu}</object>{more}</topology>"""
+
+
+def imported(bench, text):
+    bench.run("import", bench.write("t.xml", text), "--out=p.json")
+    return json.loads((bench.folder / "p.json").read_text())
+
+
+def test_a_topology_gives_only_the_hosts_memory_and_the_allowed_cores(bench):
+    gpu_memory = f'<object type="NUMANode" subtype="GPUMemory" os_index="5" local_memory="{2**35}"/>'
+    platform = imported(bench, topology(machine='allowed_cpuset="0xd"', package=gpu_memory))
+    assert (platform["memory"], platform["devices"]["cpu"]["count"]) == ("16384MiB", 3)
+    assert imported(bench, topology(version=""))["devices"]["cpu"]["count"] == 4
+
+
+def test_an_nvlink_to_the_processor_carries_the_uploads(bench):
+    distances = """<distances2hetero nbobjs="2" kind="25" name="NVLinkBandwidth"><indexes>OSDev:8 Package:3</indexes>
+    <u64values>1000000 50000 50000 1000000</u64values></distances2hetero>"""
+    imported(bench, topology(more=distances))
+    bench.write(
+        "g.yaml", {"format": 1, "data": {"a": {"size": "5GB"}}, "tasks": [{"read": "a", "time": {"gpu": "0s"}}]}
+    )
+    assert bench.simulate("g.yaml", "--platform=p.json")["makespan_s"] == pytest.approx(0.1, rel=1e-3)

@@ -45,7 +45,7 @@ def test_an_exported_dot_file_serves_other_programs_and_notices_edits(bench):
     bench.write("p.yaml", TWO_CORES)
     bench.run("export", "--workload=cholesky:tiles=3", "--out=g.dot")
     lines = (bench.folder / "g.dot").read_text().splitlines()
-    assert "no longer match" in bench.refusal(bench.write("edited.dot", "\n".join(lines[:-2] + lines[-1:])))
+    assert "no longer match" in bench.refusal(bench.write("edited.dot", "\n".join(lines[:-3] + lines[-2:])))
     bench.write("plain.dot", "\n".join(lines[:1] + lines[2:]))
     own, plain = (bench.simulate(name, "--platform=p.yaml") for name in ("g.dot", "plain.dot"))
     assert (own["flops"], own["critical_path_bound_s"]) == pytest.approx(

@@ -170,3 +170,101 @@ def test_a_kernels_last_wave_becomes_its_tail(bench):
     bench.write("t.json", {"deviceProperties": [device], "traceEvents": [operator, call, kernel]})
     bench.run("import", "t.json", "--as=platform", "--out=p.yaml")
     assert "time: 80us, tail: 30us" in (bench.folder / "p.yaml").read_text()
+
+
+def wait(number, called, duration, api="cuda"):
+    return [event("cuda_runtime", api + "DeviceSynchronize", called, duration, correlation=number)]
+
+
+def warnings_of(bench):
+    return " ".join(bench.simulate("t.json")["warnings"])
+
+
+def test_a_wait_that_the_trace_does_not_explain_is_kept_and_told(bench):
+    events = step(4000) + launch(1, 0, 3000, 1000) + wait(2, 20, 3980)
+    assert makespan_us(bench, events) == 4000
+    assert makespan_us(bench, events, gpu=2) == 3500
+    assert "75% of the recorded time" in warnings_of(bench)
+
+
+def test_kernels_that_overlap_on_one_stream_keep_their_overlap(bench):
+    kernels = [part for index in range(5) for part in launch(index + 1, 10 * index, 10 + 300 * index, 500)]
+    assert makespan_us(bench, step(1710) + kernels + wait(9, 60, 1650)) == 1710
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "void deep_ep::intranode::dispatch<8>(int)",
+        "vllm::cross_device_reduce_1stage<half>",
+        "multimem_all_reduce_kernel",
+    ],
+)
+def test_communication_of_any_library_keeps_its_time(bench, name):
+    events = step(3010) + launch(1, 0, 10, 1000) + launch(2, 10, 1010, 2000, name=name) + wait(3, 20, 2990)
+    assert makespan_us(bench, events, gpu=2) == 2510
+
+
+def test_a_host_that_polls_follows_its_gpu(bench):
+    events = step(8030) + launch(1, 0, 10, 4000) + launch(2, 4015, 4025, 4000) + wait(3, 4025, 4005)
+    assert makespan_us(bench, events, gpu=2).expected == pytest.approx(4030, abs=15)
+    assert "polled" in warnings_of(bench)
+
+
+def test_a_late_gpu_clock_hides_no_wait(bench):
+    events = step(4040) + launch(1, 0, 25, 2000) + wait(2, 10, 2005) + launch(3, 2020, 2045, 2000) + wait(4, 2030, 2005)
+    assert makespan_us(bench, events, gpu=2).expected == pytest.approx(2040, abs=25)
+
+
+def test_merged_processes_keep_their_own_ids(bench):
+    first = step(900) + launch(1, 0, 10, 100) + wait(2, 10, 100)
+    second = step(900) + launch(1, 400, 410, 400) + wait(2, 410, 400)
+    moved = [one | {"pid": 2, "args": one["args"] | {"device": 1}} for one in second]
+    assert makespan_us(bench, first + moved) == 900
+
+
+@pytest.mark.parametrize("fault", [{"ts": 0, "dur": 0}, {"dur": 5e15}])
+def test_an_impossible_date_is_named_and_left_out(bench, fault):
+    call, kernel = launch(2, 10, 510, 10, name="misdated")
+    assert makespan_us(
+        bench, step(600) + launch(1, 0, 10, 500) + [call, kernel | fault] + wait(3, 20, 500)
+    ).expected == pytest.approx(600, abs=15)
+    assert "misdated" in warnings_of(bench)
+
+
+def operator(number, name, dimensions, kind, duration, kernel="k"):
+    facts = {"Input Dims": dimensions, "Input type": [kind] * len(dimensions)}
+    start = 1000 * number
+    return [event("cpu_op", name, start, 50, **facts), *launch(number, start + 10, start + 30, duration, name=kernel)]
+
+
+def traced_platform(bench, events, gpu="Unheard-of"):
+    bench.write(
+        "t.json", {"traceEvents": events, "deviceProperties": [{"id": 0, "name": gpu, "totalGlobalMem": 2**36}]}
+    )
+    bench.run("import", "t.json", "--as=platform", "--out=p.json")
+    return json.loads((bench.folder / "p.json").read_text())
+
+
+@pytest.mark.parametrize("gpu", ["NVIDIA H100 80GB HBM3", "Unheard-of"])
+def test_a_kernel_that_cannot_show_a_peak_sets_none(bench, gpu):
+    traced_platform(bench, operator(1, "aten::mm", [[4, 8], [8, 4]], "float", 5), gpu)
+    bench.write("g.yaml", {"format": 1, "tasks": [{"flops": 1e12, "bytes": 1, "precision": "bf16"}]})
+    peak_flops_per_s = 989e12 if "H100" in gpu else 312e12
+    assert bench.simulate("g.yaml", "--platform=p.json")["makespan_s"] == pytest.approx(
+        1e12 / 0.7 / peak_flops_per_s, rel=0.01
+    )
+
+
+def test_a_row_has_the_precision_that_its_kernel_ran_in(bench):
+    inner = operator(1, "aten::mm", [[512, 256], [256, 128]], "c10::Half", 20)
+    outer = inner[0] | {"ts": inner[0]["ts"] - 5, "dur": 90, "args": inner[0]["args"] | {"Input type": ["float"] * 2}}
+    tensor_cores = operator(2, "aten::mm", [[64, 256], [256, 128]], "float", 20, "sm90_xmma_gemm_f32f32_tf32f32_f32")
+    rows = traced_platform(bench, [outer, *inner, *tensor_cores])["kernels"]["gemm"]["gpu"]
+    assert {row["shape"]: row["precision"] for row in rows} == {"512x128x256": "fp16", "64x128x256": "tf32"}
+
+
+def test_attention_has_its_keys_length_and_heads(bench):
+    shapes = [[3, 8, 1024, 64], [3, 2, 50, 64], [3, 2, 50, 64]]
+    events = operator(1, "aten::_scaled_dot_product_flash_attention", shapes, "c10::Half", 20)
+    assert traced_platform(bench, events)["kernels"]["attention_forward"]["gpu"][0]["shape"] == "3x8x1024x64x50x2x1"

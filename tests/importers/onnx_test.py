@@ -196,3 +196,65 @@ def test_resnet50_is_the_built_in_one(bench, samples):
     )
     assert imported["parameters"] == 25_557_032
     assert imported["flops"] == pytest.approx(own["flops"], rel=0.02)
+
+
+def inference(bench, *arguments):
+    return bench.simulate("m.onnx:batch=1,requests=1", "--platform=h100", *arguments)
+
+
+def test_attention_counts_its_keys(bench):
+    nodes = [
+        node("Reshape", ["x", "by_head"], ["q"]),
+        node("Attention", ["q", "k", "v"], ["out"]),
+    ]
+    save(bench, nodes, [1, 4 * 96, 16], {"by_head": [1, 4, 96, 16], "k": (1, 4, 7, 16), "v": (1, 4, 7, 16)})
+    assert inference(bench)["flops"] == 4 * 4 * 96 * 7 * 16
+
+
+def test_a_gemm_counts_every_leading_dimension_and_a_newer_opset_is_told(bench):
+    model = save(bench, [node("Gemm", ["x", "w"], ["y"])], [1, 9, 20], {"w": (20, 30)})
+    model.opset_import[0].version = 99
+    onnx.save(model, str(bench.folder / "m.onnx"))
+    result = inference(bench)
+    assert result["flops"] == 2 * 9 * 20 * 30
+    assert "99 is newer" in result["warnings"][0]
+
+
+def test_a_transposed_convolution_heeds_its_output_shape(bench):
+    nodes = [
+        node("ConvTranspose", ["x", "w"], ["up"], strides=[2, 2], output_shape=[10, 10]),
+        node("Relu", ["up"], ["relu"]),
+    ]
+    save(bench, nodes, [1, 2, 5, 5], {"w": (2, 3, 3, 3)})
+    assert tasks_of(bench, ":batch=1")["relu:forward"] == ("relu_forward", "300")
+
+
+@pytest.mark.parametrize(("kind", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+def test_a_recurrent_layer_counts_both_of_its_products(bench, kind, gates):
+    weights = {"w": (1, gates * 6, 5), "r": (1, gates * 6, 6)}
+    save(bench, [node(kind, ["x", "w", "r"], ["y"], hidden_size=6, layout=1)], [1, 11, 5], weights)
+    result = inference(bench)
+    assert (result["flops"], result["parameters"]) == (2 * 11 * gates * 6 * (5 + 6), gates * 6 * (5 + 6))
+
+
+def test_a_quantised_product_counts_as_a_plain_one(bench):
+    constants = {"scale": numpy.float32(1), "zero": numpy.uint8(0), "w": numpy.zeros((12, 7), "uint8")}
+    nodes = [
+        node("QuantizeLinear", ["x", "scale", "zero"], ["q"]),
+        node("QLinearMatMul", ["q", "scale", "zero", "w", "scale", "zero", "scale", "zero"], ["y"]),
+    ]
+    save(bench, nodes, [1, 12], constants)
+    assert ("dense_forward", "1x7x12") in tasks_of(bench, ":batch=1").values()
+
+
+def test_a_model_trains_in_its_own_precision_unless_told_otherwise(bench):
+    save(
+        bench,
+        [node("MatMul", ["x", "w"], ["y"])],
+        [1, 20],
+        {"w": numpy.zeros((20, 30), "float16")},
+        onnx.TensorProto.FLOAT16,
+    )
+    for options, precision in [("", "fp16"), (":precision=fp32", "fp32")]:
+        bench.run("export", "--workload", "m.onnx" + options, "--out=g.json")
+        assert json.loads((bench.folder / "g.json").read_text())["training"]["precision"] == precision

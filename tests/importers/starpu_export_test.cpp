@@ -30,7 +30,7 @@ TEST(StarpuExport, ARowHasStarpusOwnFootprint) {
   EXPECT_EQ(rows[2].device, 1);
   EXPECT_DOUBLE_EQ(rows[2].mean_s, 754e-6);
   EXPECT_TRUE(mentions(input_error_of([&] { starpu::export_models(platform_of(kPlatform), scratch.path(), "box"); }),
-                       {"exists"}));
+                       {"--force"}));
 }
 
 TEST(StarpuExport, AcceleratorsOfDifferentKindsGetDifferentIds) {

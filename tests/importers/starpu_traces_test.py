@@ -60,3 +60,23 @@ def test_a_paje_trace_calibrates(bench, samples):
     bench.write("g.yaml", {"format": 1, "tasks": [{"kernel": "convolution_2d", "shape": f"3100568x{0x03A32DB2}"}]})
     result = bench.simulate("g.yaml", "--platform", samples / "dahl/everything-parallelized.trace.gz")
     assert (len(result["workers"]), result["makespan_s"]) == (28, pytest.approx(13.889e-3, rel=1e-3))
+
+
+def record(job, worker, start, end, more=""):
+    return f"Name: k\nJobId: {job}\nWorkerId: {worker}\nMemoryNode: 0\nStartTime: {start}\nEndTime: {end}\nMPIRank: -1\n{more}"
+
+
+@pytest.mark.parametrize(("mode", "turns"), [("RWC", 4), ("R", 2)])
+def test_tasks_that_commute_on_a_handle_take_turns(bench, mode, turns):
+    more = f"Handles: 7f00\nModes: {mode}\n\n"
+    trace = bench.write("t.rec", "".join(record(job, job % 2, 30 * job, 30 * job + 30, more) for job in range(4)))
+    result = bench.simulate(trace)
+    assert result["makespan_s"] == pytest.approx(0.03 * turns)
+    assert ("50% shorter than the recorded run" in " ".join(result["warnings"])) == (turns == 2)
+
+
+def test_a_record_may_end_with_its_end_dependencies(bench):
+    first = record(1, 0, 0, 10, "EndDependencies: 2 \n")
+    trace = first + record(2, 1, 0, 50, "\n") + record(3, 0, 50, 55, "DependsOn: 1\n\n")
+    result = bench.simulate(bench.write("t.rec", trace))
+    assert (result["tasks"], result["makespan_s"]) == (3, pytest.approx(0.055))

@@ -10,7 +10,7 @@ def workflow(version):
         "p": (2, [], ["in"], ["p.out", "log"]),
         "q": (3, [], ["in"], ["q.out", "log"]),
     }
-    if version == "1.5":
+    if version >= "1.5":
         specified = [
             {"id": name, "name": "x", "parents": parents, "inputFiles": inputs, "outputFiles": outputs}
             for name, (_, parents, inputs, outputs) in tasks.items()
@@ -22,7 +22,7 @@ def workflow(version):
             "schemaVersion": version,
             "workflow": {"specification": {"tasks": specified, "files": files}, "execution": execution},
         }
-    seconds, size = ("InSeconds", {"sizeInBytes": 5000}) if version == "1.4" else ("", {"size": 5})
+    seconds, size = ("InSeconds", {"sizeInBytes": 5000}) if version == "1.4" else ("", {"size": 5000})
     listed = [
         {
             "name": name,
@@ -40,7 +40,7 @@ def workflow(version):
     }
 
 
-@pytest.mark.parametrize("version", ["1.3", "1.4", "1.5"])
+@pytest.mark.parametrize("version", ["1.3", "1.4", "1.5", "1.6"])
 def test_each_workflow_schema_gives_the_same(bench, version):
     text = bench.write("w.json", workflow(version)).read_text()
     assert "25000 bytes" in bench.run("import", "w.json", "--out", "w.yaml")

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <future>
 #include <thread>
 
 #include "core/files.hpp"
@@ -25,6 +26,18 @@ class RealCommands : public testing::Test {
   ScratchFolder scratch_;
   std::string out_ = scratch_.path("mine.yaml");
 };
+
+TEST_F(RealCommands, AnEditDuringACalibrationSurvivesAndASecondOneIsRefused) {
+  const std::string command = calibration("cholesky:tiles=2,tile=64");
+  scratch_.write("mine.yaml", "format: 1\n" + two_cores());
+  auto first = std::async(std::launch::async, [&] { return dagcast(command); });
+  for (int wait = 0; wait < 6000 && !path_exists(out_ + ".cpu-samples"); ++wait)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  scratch_.write("mine.yaml", "format: 1\ndescription: edited\n" + two_cores());
+  EXPECT_TRUE(mentions(dagcast(command).err, {"another calibration"}));
+  ASSERT_EQ(first.get().status, 0);
+  EXPECT_EQ(load_platform(out_).description, "edited");
+}
 
 TEST_F(RealCommands, AKilledCalibrationResumesThenValidatesThenTakesASecondWorkload) {
   const std::string cholesky = calibration("cholesky:tiles=8,tile=320");

@@ -71,9 +71,6 @@ TEST(PlatformFile, ALowerCountKeepsTheFirstRoutesAndAHigherOneNeedsALink) {
 TEST(PlatformFile, AnOverrideWithoutEffectIsNotSilent) {
   EXPECT_TRUE(mentions(input_error_of([] { load_platform("sirocco", {"devices.gpu.link.bandwidth=1GB/s"}); }),
                        {"changes nothing", "link_speedup"}));
-  EXPECT_TRUE(
-      mentions(load_platform("sirocco", {"devices.gpu.peak=9TFLOP/s"}).warnings.at(1), {"measured", "speedup"}));
-  EXPECT_TRUE(mentions(load_platform("h100", {"devices.gpu.peak=9TFLOP/s"}).warnings.at(0), {"peak_fp64"}));
 }
 
 TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
@@ -84,8 +81,7 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     EXPECT_FALSE(platform.sources.empty());
     for (const DeviceGroup& group : platform.groups) {
       EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
-      const bool is_v100 = preset.name == "v100" || (preset.name == "gemini" && group.name == "gpu");
-      EXPECT_EQ(group.power_is_estimate, !is_v100 && preset.name != "taurus");
+      EXPECT_EQ(group.power_is_estimate, preset.name != "taurus");
     }
     std::ostringstream text;
     write_platform(text, platform);

@@ -145,7 +145,7 @@ def test_errors_carry_the_programs_message():
 
 
 def test_a_doubt_is_a_warning_at_the_callers_line():
-    with pytest.warns(dagcast.ModelWarning, match="does not change measured kernel times") as caught:
+    with pytest.warns(dagcast.ModelWarning, match="has no effect on this run") as caught:
         result = dagcast.run("mirage", "cholesky:tiles=2", "eager", overrides={"devices.gpu.memory_bandwidth": "1GB/s"})
     assert [(str(warning.message), warning.filename) for warning in caught] == [(result.warnings[0], __file__)]
 

@@ -27,9 +27,13 @@ std::vector<std::string> scheduler_variants() {
 class Conformance : public testing::TestWithParam<std::string> {};
 
 TEST_P(Conformance, EveryPartPassesOnTheDefaultEngine) {
+  // Each scheduler meets cases of its own.
+  conformance::Subject subject = conformance::scheduler_subject(GetParam());
+  const std::vector<std::string> variants = scheduler_variants();
+  subject.first_seed += case_count() * (std::ranges::find(variants, GetParam()) - variants.begin());
   for (const conformance::Part& part : conformance::parts()) {
     if (!part.is_on_default_engine) continue;
-    const conformance::PartOutcome outcome = part.run(conformance::scheduler_subject(GetParam()), case_count());
+    const conformance::PartOutcome outcome = part.run(subject, case_count());
     EXPECT_GE(outcome.runs, std::min<std::size_t>(12, case_count() / 2)) << part.name;
     if (!outcome.failure) continue;
     const RunRequest& request = outcome.failure->run.request;
@@ -44,6 +48,33 @@ INSTANTIATE_TEST_SUITE_P(Schedulers, Conformance, testing::ValuesIn(scheduler_va
       name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return name;
 });
+
+// Relays from the disk could take the room that a task and a write-back waited for, again and again.
+TEST(RareCases, AGpuWithoutRoomDoesNotKeepHostRamFull) {
+  EXPECT_EQ(conformance::violation_in(RandomCase(2234, RandomCase::Variant::disk),
+                                      {.scheduler = "dmdar", .eviction = "luf", .seed = 2234}),
+            "");
+}
+
+TEST(RareCases, ACrowdedKernelOutlastsTheOverheadBookedAfterIt) {
+  EXPECT_EQ(conformance::violation_in(RandomCase(1568, RandomCase::Variant::priced),
+                                      {.scheduler = "dm", .eviction = "lru", .seed = 1568}),
+            "");
+}
+
+TEST(TraceChecker, CatchesATaskThatStartsBeforeItsDate) {
+  RandomCase facts(1);
+  facts.tasks.back().submit_at_s = 10;
+  facts.tasks.back().more_fields = "";
+  EXPECT_EQ(conformance::violation_in(facts, {.scheduler = "eager"}), "");
+  const auto hurry = [&](Trace& trace) {
+    Trace::Execution& last = *std::ranges::find(trace.executions, facts.tasks.size() - 1, &Trace::Execution::task);
+    last.start_s -= 1;
+    last.end_s -= 1;
+  };
+  EXPECT_TRUE(
+      mentions(conformance::violation_in(facts, {.scheduler = "eager"}, hurry), {"before it could be submitted"}));
+}
 
 TEST(TraceChecker, CatchesEachKindOfFault) {
   std::uint64_t seed = 1;

@@ -142,7 +142,7 @@ TEST_F(StarpuEngine, OurSchedulersAndStarpusRunRandomGraphsCorrectly) {
   for (const std::string& name : names_of(schedulers())) names.push_back(name + ":code=dagcast");
   for (std::uint64_t seed = 1; seed <= 6; ++seed) {
     conformance::RandomCase facts(seed);
-    facts.runtime.clear();
+    facts.drop_habits();
     facts.gpu_bytes *= 10;  // StarPU cannot evict private copies
     for (const std::string& name : names) {
       SCOPED_TRACE(fmt::format("case {} under {}", seed, name));

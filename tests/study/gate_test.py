@@ -75,8 +75,29 @@ def test_a_baseline_may_have_been_through_a_spreadsheet(bench, rows):
     )
 
 
+@pytest.mark.parametrize(
+    ("delimiter", "point", "case"), [(",", ".", str), (";", ",", str.upper), ("\t", ".", str.title)]
+)
+def test_a_baseline_gives_one_verdict_however_it_was_saved(bench, delimiter, point, case):
+    study = bench.small | {"vary": {"runtime.prefetch_evicts": [True, False]}}
+    bench.study(study)
+
+    def resaved(rows):
+        return [
+            {
+                case(key): str(cell).title() if key.endswith("evicts") else str(cell).replace(".", point)
+                for key, cell in row.items()
+            }
+            for row in rows
+        ]
+
+    assert "ok: 0 of 4" in check(bench, resaved(bench.rows()), study=study, status=0, delimiter=delimiter)
+    slower = resaved(scaled(bench.rows(), "makespan_s", 0.5))
+    assert "regressed" in check(bench, slower, study=study, status=1, delimiter=delimiter)
+
+
 def test_a_baseline_that_could_check_nothing_is_refused(bench, rows):
-    assert "with commas" in check(bench, rows, status=2, delimiter=";")
+    assert "with commas" in check(bench, rows, status=2, delimiter="|")
     assert "UTF-8" in check(bench, rows, status=2, encoding="utf-16")
     assert "row 2: makespan_s" in check(bench, scaled(rows, "makespan_s", float("nan")), status=2)
     assert "row 14: it repeats" in check(bench, rows + rows[:1], status=2)
@@ -85,8 +106,8 @@ def test_a_baseline_that_could_check_nothing_is_refused(bench, rows):
         bench, rows, status=2, study=bench.small | {"vary": {"link_speedup": [1]}}
     )
     assert "no unit" in check(bench, rows, "--tolerance", "2", status=2)
-    assert "overwrite" in bench.study(bench.small, "--check", "out/results.csv", status=2)
-    assert "overwrite" in bench.study(bench.small, "--junit", "new/results.csv", out="new", status=2)
+    assert "own inputs" in bench.study(bench.small, "--check", "out/results.csv", status=2)
+    assert "names that file too" in bench.study(bench.small, "--junit", "new/results.csv", out="new", status=2)
     assert "empty" in bench.study(bench.small, "--check", "", status=2)
 
 

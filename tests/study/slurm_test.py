@@ -31,6 +31,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
+MaxArraySize=5
 NodeName=node NodeHostname={host} NodeAddr={address} CPUs=2
 PartitionName=main Nodes=node Default=YES State=UP
 """
@@ -144,3 +145,40 @@ def test_slurms_refusal_is_passed_on(bench, slurm):
         "invalid partition"
         in bench.study(bench.small, "--executor", "slurm", "--sbatch=--partition=none", status=2).lower()
     )
+
+
+def test_more_jobs_than_an_array_may_have(bench, slurm):
+    bench.study(bench.small, "--executor=slurm", "--jobs=9")
+    assert (len(list(bench.folder.glob("out/slurm/*.log"))), bench.kept_runs()) == (4, 12)
+
+
+def stand_in(bench, name, script):
+    bench.write(f"bin/{name}", "#!/bin/sh\n" + script).chmod(0o755)
+    bench.environment = bench.environment | {"PATH": f"{bench.folder}/bin:{bench.environment['PATH']}"}
+
+
+def test_an_exclusive_job_uses_its_whole_node(bench, slurm):
+    bench.study(bench.small, "--executor=slurm", "--jobs=1", "--sbatch=--exclusive")
+    stand_in(bench, "echo-arguments", 'echo "$@"')
+    arguments = [bench.folder / "out/slurm/shard.sh", bench.folder / "bin/echo-arguments", "study.yaml", "out", "1"]
+    command = [
+        "sbatch",
+        "--wait",
+        "--ntasks=1",
+        "--exclusive",
+        "--array=1",
+        f"--output={bench.folder}/said",
+        *arguments,
+    ]
+    subprocess.run(command, env=bench.environment, check=True)
+    assert "--jobs 2" in (bench.folder / "said").read_text()
+
+
+# A second cluster takes an accounting database, so these commands only note their arguments.
+@pytest.mark.parametrize("option", ["--clusters=far", "-Mfar"])
+def test_the_queue_is_asked_on_the_cluster_that_has_the_job(bench, option):
+    stand_in(bench, "scontrol", "echo 'MaxArraySize = 100'")
+    stand_in(bench, "sbatch", "echo '7;far'")
+    stand_in(bench, "squeue", f'echo "$@" >> {bench.folder}/asked; echo "CLUSTER: far"')
+    bench.study(bench.small, "--executor=slurm", f"--sbatch={option}", status=3)
+    assert all("--clusters=far" in line for line in (bench.folder / "asked").read_text().splitlines())

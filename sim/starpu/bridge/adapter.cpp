@@ -90,7 +90,6 @@ starpu_task* Adapter::pop() {
     // StarPU calls neither hook for its own tasks.
     task->epilogue_callback_func = [](void* merge) { the_adapter->finish(static_cast<starpu_task*>(merge)); };
     task->epilogue_callback_arg = task;
-    ++unfinished_merges_[worker];
   });
   return task;
 }
@@ -101,20 +100,15 @@ void Adapter::finish(starpu_task* task) {
   const WorkerId worker = starpu_worker_get_id();
   const bool is_merge = replay_->is_merge(task);
   if (is_merge) replay_->data().forget_private_copy(task->handles[1]);
-  bool pipeline_was_closed = false;
   call_scheduler([&] {
     --tasks_in_hand_;
-    pipeline_was_closed = unfinished_merges_[worker] > 0;
-    if (is_merge) {
-      --unfinished_merges_[worker];
-      scheduler_->started(id, worker);
-    }
+    if (is_merge) scheduler_->started(id, worker);
     watch_task(id);
     announce_changes();
     scheduler_->finished(id, worker);
   });
-  // A merge closes its GPU's pipeline, and the driver can then sleep through the end of a kernel.
-  if (pipeline_was_closed) starpu_wake_all_blocked_workers();
+  // A GPU's driver ends one kernel for each wake-up, so it can sleep through the next if both ended while it was busy.
+  if (machine().nodes().size() > 1) starpu_wake_all_blocked_workers();
 }
 
 std::string Adapter::describe_held_task() const {

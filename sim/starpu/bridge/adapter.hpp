@@ -46,7 +46,6 @@ class Adapter final : public ScenarioRuntime {
   std::atomic<bool> has_started_ = false;
   IdTable<starpu_task*> queued_tasks_;
   std::vector<WorkerId> wakes_;
-  IdTable<int> unfinished_merges_;  // by the worker that popped them
 
   // StarPU announces neither arrivals nor invalidations, so the data that may be on the move are polled.
   bool watches_copies_ = false;

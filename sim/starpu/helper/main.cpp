@@ -49,8 +49,7 @@ void prepare_environment(Run& run) {
   const std::string& folder = run.scratch.emplace().path();
   set_environment(run.setup.variables, *run.scratch, run.scheduler, run.request.seed);
   for (const auto& file : run.setup.bus_files) {
-    write_file(fmt::format("{}/bus/{}.{}", folder, kSamplingHost, file.first),
-               [&](std::ostream& out) { out << file.second; });
+    write_scratch_file(fmt::format("{}/bus/{}.{}", folder, kSamplingHost, file.first), file.second);
   }
 }
 

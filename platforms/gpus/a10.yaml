@@ -1,0 +1,14 @@
+format: 1
+description: A10
+sources:
+  a10 figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 22GiB
+  peak: 31.2TFLOP/s
+  peak_fp64: 0.49TFLOP/s
+  peak_tf32: 62.5TFLOP/s
+  peak_fp16: 125TFLOP/s
+  peak_bf16: 125TFLOP/s
+  memory_bandwidth: 600GB/s
+  kernel_latency: 5us

@@ -1,0 +1,14 @@
+format: 1
+description: A100 SXM of 80 GB
+sources:
+  a100-80gb figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 80GiB
+  peak: 19.5TFLOP/s
+  peak_fp64: 19.5TFLOP/s
+  peak_tf32: 156TFLOP/s
+  peak_fp16: 312TFLOP/s
+  peak_bf16: 312TFLOP/s
+  memory_bandwidth: 2039GB/s
+  kernel_latency: 5us

@@ -1,0 +1,14 @@
+format: 1
+description: GH200 of 96 GB
+sources:
+  gh200 figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 96GiB
+  peak: 66.9TFLOP/s
+  peak_fp64: 66.9TFLOP/s
+  peak_tf32: 494.7TFLOP/s
+  peak_fp16: 989.4TFLOP/s
+  peak_bf16: 989.4TFLOP/s
+  memory_bandwidth: 4000GB/s
+  kernel_latency: 5us

@@ -1,0 +1,14 @@
+format: 1
+description: H100 NVL
+sources:
+  h100-nvl figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 94GiB
+  peak: 60TFLOP/s
+  peak_fp64: 60TFLOP/s
+  peak_tf32: 417.5TFLOP/s
+  peak_fp16: 835.5TFLOP/s
+  peak_bf16: 835.5TFLOP/s
+  memory_bandwidth: 3900GB/s
+  kernel_latency: 5us

@@ -1,0 +1,43 @@
+#include "study/study_folder.hpp"
+
+#include <array>
+#include "core/files.hpp"
+#include "study/sweep/inputs.hpp"
+
+namespace dagcast {
+namespace {
+
+constexpr const char* kListName = ".written";
+constexpr std::array kStudyOutputs{"results.csv", "manifest.json", "summary.csv", "differences.csv", "report.html"};
+
+std::string content_or_nothing(const std::string& path) { return path_exists(path) ? read_file(path) : ""; }
+
+}  // namespace
+
+StudyFolder::StudyFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+void StudyFolder::claim(Outputs& outputs) const {
+  for (const char* name : kStudyOutputs)
+    outputs.claim("--out", path_ / name, [this](const std::string& file) { return is_ours(file); });
+}
+
+// A folder may have been copied without its hidden list. Its manifest then vouches for it, by the hash of the results.
+bool StudyFolder::is_ours(const std::string& file) const {
+  if (path_exists(path_ / kListName))
+    return read_file(path_ / kListName).find(sha256_of(read_file(file))) != std::string::npos;
+  return content_or_nothing(path_ / "manifest.json").find(sha256_of(content_or_nothing(path_ / "results.csv"))) !=
+         std::string::npos;
+}
+
+// The list comes first and names the files as they are too, so a kill at any moment leaves them all vouched for.
+void StudyFolder::write(const std::map<std::string, std::string>& files) const {
+  std::string list;
+  for (const auto& [name, content] : files) {
+    list += sha256_of(content) + "\n";
+    if (path_exists(path_ / name) && is_ours(path_ / name)) list += sha256_of(read_file(path_ / name)) + "\n";
+  }
+  write_file(path_ / kListName, [&](std::ostream& out) { out << list; });
+  for (const auto& file : files) write_file(path_ / file.first, [&](std::ostream& out) { out << file.second; });
+}
+
+}  // namespace dagcast
