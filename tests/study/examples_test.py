@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 STUDIES = Path(__file__).resolve().parents[2] / "examples" / "studies"
+TWO_SPEEDS = STUDIES / "two-speeds.yaml"
 SMALLER = {
     r"runs: \d+": "runs: 2",
     "samples=8192,epochs=5": "samples=256,epochs=1",
@@ -29,48 +30,102 @@ def test_an_example_study_runs(bench, name):
         assert float(row["energy_j"]) > 0
 
 
-def summary_of(bench, name):
-    bench.run("study", STUDIES / name, "--out", "out")
-    return bench.rows("out/summary.csv")
+def one_run_of(bench, name, *keys):
+    """The rows of a study at its full size, by these columns. A mechanism shows in any one run."""
+    shutil.copytree(STUDIES, bench.folder, dirs_exist_ok=True)
+    bench.study(re.sub(r"runs: \d+", "runs: 1", (STUDIES / name).read_text()))
+    return {tuple(row[key] for key in keys): row for row in bench.rows()}
 
 
-def test_gamma_trades_time_for_energy(bench):
-    rows = summary_of(bench, "time-and-energy.yaml")
-    times_s, energies_j = ([float(row[figure]) for row in rows] for figure in ("makespan_s", "energy_j"))
-    assert times_s == sorted(times_s) and times_s[-1] > 1.2 * times_s[0]
-    assert energies_j == sorted(energies_j, reverse=True) and energies_j[-1] < 0.8 * energies_j[0]
+def figures(figure, *rows):
+    return [float(row[figure]) for row in rows]
 
 
-def means(bench, name, *keys, figure="makespan_s"):
-    return {tuple(row[key] for key in keys): float(row[figure]) for row in summary_of(bench, name)}
+def time_on_cores_s(row):
+    return float(row["executing_s"]) - float(row["accelerators.executing_s"])
 
 
-def test_a_stencil_on_a_pi_gains_from_nodes_and_not_from_cores(bench):
-    times_s = means(bench, "pi-stencil.yaml", "platform", "cluster.nodes", "devices.cpu.count")
-    for board in ("pi3b", "pi3b-plus", "pi4b"):
-        assert times_s[board, "1", "4"] == pytest.approx(times_s[board, "1", "2"], rel=0.01)
-        assert times_s[board, "8", "2"] < times_s[board, "1", "2"] / 7
+@pytest.mark.parametrize(("gamma", "makespan_s", "energy_j"), [(200_000, 1, 14.1), (210_000, 2, 9.2)])
+def test_gamma_picks_the_slow_core_once_the_joules_outweigh_the_second(bench, gamma, makespan_s, energy_j):
+    graph = bench.write("g.yaml", {"format": 1, "tasks": [{"time": {"fast": "1s", "slow": "2s"}, "fixed": True}]})
+    result = bench.simulate(graph, "--platform", TWO_SPEEDS, scheduler=f"dmdas:gamma={gamma}")
+    # The idle machine draws 2.2 W, and a busy core adds 11.9 W or 2.4 W. So 1 s buys 4.9 J: 204,082 us a joule.
+    assert (result["makespan_s"], result["energy_j"]) == pytest.approx((makespan_s, energy_j))
 
 
-def test_cores_beside_the_gpu_beat_the_gpu_alone(bench):
-    times_s = means(bench, "cpu-gpu-partition.yaml", "scheduler", "devices.cpu.count")
-    alone_s = min(time_s for key, time_s in times_s.items() if key[1] == "0")
-    assert min(time_s for key, time_s in times_s.items() if key[1] == "9") < 0.8 * alone_s
-    assert times_s["metis", "9"] < alone_s
+def test_a_higher_gamma_moves_work_to_the_frugal_cores(bench):
+    schedulers = [scheduler for (scheduler,) in one_run_of(bench, "time-and-energy.yaml", "scheduler")]
+    results = [bench.simulate("cholesky:tiles=16", "--platform", TWO_SPEEDS, scheduler=name) for name in schedulers]
+    none, some, most = (
+        sum(worker["executing_s"] for worker in result["workers"] if worker["group"] == "slow") for result in results
+    )
+    assert none < some < most
 
 
-def test_the_best_scheduler_for_a_wavefront_changes_with_similarity(bench):
-    rows = [row for row in summary_of(bench, "wavefront.yaml") if row["platform"] == "taurus"]
-    winners = [(row["workload.similarity"], row["scheduler"]) for row in rows if row["makespan_rank"] == "1"]
-    assert winners == [("0", "eager"), ("0.5", "dmdas"), ("1", "dmdas")]
+def test_a_stencil_takes_its_bytes_over_the_bandwidth_of_its_boards(bench):
+    # Each of 50 sweeps reads and writes 4096 x 4096 doubles, at the roofline's default 80% of the bandwidth.
+    swept_bytes, efficiency = 50 * 2 * 4096**2 * 8, 0.8
+    core_and_bus_bytes_per_s = {"pi3b": (2.0e9, 2.2e9), "pi3b-plus": (2.2e9, 2.4e9), "pi4b": (4.2e9, 4.6e9)}
+    rows = one_run_of(bench, "pi-stencil.yaml", "platform", "cluster.nodes", "devices.cpu.count")
+    for board, (core, bus) in core_and_bus_bytes_per_s.items():
+        for cores in (1, 2, 4):
+            # Two cores fill the bus, so four gain nothing.
+            one_board_s = swept_bytes / (efficiency * min(cores * core, bus))
+            assert float(rows[board, "1", str(cores)]["makespan_s"]) == pytest.approx(one_board_s, rel=0.01)
+            # Each board brings a bus of its own, but also borders to exchange.
+            for boards in (2, 4, 8):
+                time_s = float(rows[board, str(boards), str(cores)]["makespan_s"])
+                assert 0.99 * one_board_s / boards < time_s < swept_bytes / (efficiency * bus)
 
 
-def test_reading_ahead_hides_the_disk_in_rtm(bench):
-    times_s = means(bench, "out-of-core.yaml", "eviction", "memory", "disk.read_ahead")
-    in_core_s = times_s["lru", str(4 << 30), "0"]
-    assert times_s["lru", str(1 << 30), "100"] < 1.01 * in_core_s < 1.15 * in_core_s < times_s["lru", str(1 << 30), "0"]
+def test_cores_lower_the_bound_by_taking_work_from_the_gpu(bench):
+    rows = one_run_of(bench, "cpu-gpu-partition.yaml", "scheduler", "devices.cpu.count")
+    for scheduler in {scheduler for scheduler, _ in rows}:
+        pair = rows[scheduler, "0"], rows[scheduler, "9"]
+        bound_alone_s, bound_helped_s = figures("lower_bound_s", *pair)
+        gpu_alone_s, gpu_helped_s = figures("accelerators.executing_s", *pair)
+        # For one worker the bound is the sum of its kernels, but for a few small merges.
+        assert 0.99 * gpu_alone_s < bound_alone_s <= gpu_alone_s
+        assert bound_helped_s < bound_alone_s
+        assert gpu_helped_s < gpu_alone_s
 
 
-def test_tasks_that_unfold_can_beat_both_tile_sizes(bench):
-    large_s, small_s, unfolding_s, *_ = means(bench, "hierarchical.yaml", "platform", "workload").values()
-    assert unfolding_s < 0.95 * min(large_s, small_s)
+def test_similar_sequences_prune_more_of_a_wavefront_under_any_scheduler(bench):
+    rows = one_run_of(bench, "wavefront.yaml", "platform", "scheduler", "workload.similarity")
+    for platform, scheduler in {key[:2] for key in rows}:
+        series = [rows[platform, scheduler, similarity] for similarity in ("0", "0.5", "1")]
+        unlike, half, equal = skipped = figures("skipped_tasks", *series)
+        # A best score of 0 rules nothing out. The diagonal holds the best alignment, so it and its neighbours run.
+        assert 0 == unlike < half < equal <= 64**2 - (64 + 2 * 63)
+        # Blocks are alike, and a skipped one costs nothing.
+        work_s = figures("work_bound_s", *series)
+        assert work_s == pytest.approx([work_s[0] * (1 - count / 64**2) for count in skipped], rel=0.01)
+
+
+@pytest.mark.parametrize("eviction", ["lru", "belady"])
+def test_reading_ahead_saves_waiting_and_not_bytes(bench, eviction):
+    rows = one_run_of(bench, "out-of-core.yaml", "eviction", "memory", "disk.read_ahead")
+    memory_bytes, snapshot_bytes = 1 << 30, 20 * 256**3 * 4
+    pair = [rows[eviction, str(memory_bytes), tasks] for tasks in ("0", "100")]
+    on_demand_s, ahead_s = figures("waiting_for_data_s", *pair)
+    assert ahead_s < on_demand_s
+    # All the snapshots are stored before any is read, so those that do not fit go to the disk and come back.
+    on_demand_bytes, ahead_bytes = figures("transferred_bytes", *pair)
+    assert on_demand_bytes >= 2 * (snapshot_bytes - memory_bytes)
+    # 100 tasks ahead are little more than one snapshot, which leaves room: the same reads only come sooner.
+    assert ahead_bytes == pytest.approx(on_demand_bytes, abs=2 * snapshot_bytes / 20)
+    # With the waves and the image they take 1.7 GiB, so in 4 GiB there is nothing to read back.
+    in_core = [rows[eviction, str(4 << 30), tasks] for tasks in ("0", "100")]
+    assert figures("evictions", *in_core) == figures("waiting_for_data_s", *in_core) == [0, 0]
+
+
+def test_tasks_that_unfold_feed_the_cores_and_leave_large_tiles_to_the_gpus(bench):
+    rows = one_run_of(bench, "hierarchical.yaml", "platform", "workload")
+    for platform in {platform for platform, _ in rows}:
+        large, small, unfolding = (row for key, row in rows.items() if key[0] == platform)
+        # The dilemma: small tiles shorten the longest chain, but a GPU is less efficient at them.
+        assert float(small["critical_path_bound_s"]) < float(large["critical_path_bound_s"])
+        assert float(small["work_bound_s"]) > float(large["work_bound_s"])
+        # Cholesky on n tiles a side has n (n + 1) (n + 2) / 6 tasks.
+        assert 0 == int(large["unfolded_tasks"]) < int(unfolding["unfolded_tasks"]) < 24 * 25 * 26 / 6
+        assert time_on_cores_s(unfolding) > time_on_cores_s(large)
