@@ -1,7 +1,8 @@
 """Runs the manual, page by page, against an installed dagcast.
 
 Blocks of sh and python run in their page's order. A comment above a block may say `file: NAME`, to save it for the
-later ones, or `not run: REASON`. A block of text is a synopsis or an output.
+later ones, or `not run: REASON`. A block of text marked `output` must be what the sh block just above it prints, with a
+line of `...` for any lines that it leaves out. Other blocks of text are not checked.
 """
 
 import os
@@ -15,7 +16,31 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- ([\w ]+): (.*) -->\n)?```(\w+)\n((?s:.*?))```\n")
+BLOCK = re.compile(r"(?:<!-- ([\w ]+)(?:: (.*))? -->\n)?```(\w+)\n((?s:.*?))```\n")
+
+
+def is_excerpt(shown, printed):
+    lines = shown.splitlines()
+    pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in lines)
+    return bool(set(lines) - {"...", ""}) and re.fullmatch(pattern, printed) is not None
+
+
+def run_page(text, shell, folder):
+    python, printed, previous_end = "", None, 0
+    for block in BLOCK.finditer(text):
+        mark, detail, language, code = block.groups("")
+        assert mark in ("", "file", "not run", "output")
+        if mark == "output":
+            assert printed is not None and not text[previous_end : block.start()].strip(), f"no command above:\n{code}"
+            assert is_excerpt(code, printed), f"the manual shows:\n{code}\nbut the command prints:\n{printed}"
+        elif mark == "file":
+            (folder / detail).parent.mkdir(exist_ok=True)
+            (folder / detail).write_text(code)
+        elif not mark and language == "python":
+            python += code
+        printed = shell("sh", code) if not mark and language == "sh" else None
+        previous_end = block.end()
+    shell("python", python)
 
 
 @pytest.fixture
@@ -42,17 +67,30 @@ def test_a_pages_commands_work(page, shell, tmp_path, built):
     assert not re.search(r"\n\n {4}", BLOCK.sub("", text)), "an indented block would never be run"
     if re.search("--engine|calibrate", text) and not (built / "bin/dagcast-native").exists():
         pytest.skip("the other engines are not built")
-    python = ""
-    for mark, detail, language, code in BLOCK.findall(text):
-        assert mark in ("", "file", "not run")
-        if mark == "file":
-            (tmp_path / detail).parent.mkdir(exist_ok=True)
-            (tmp_path / detail).write_text(code)
-        elif not mark and language == "sh":
-            shell("sh", code)
-        elif not mark and language == "python":
-            python += code
-    shell("python", python)
+    run_page(text, shell, tmp_path)
+
+
+@pytest.mark.parametrize("shown", ["a\nb.\nc\n", "a\n...\n", "...\nb.\n...\n", "a\n...\nc\n"])
+def test_an_output_may_leave_lines_out(shown):
+    assert is_excerpt(shown, "a\nb.\nc\n")
+
+
+@pytest.mark.parametrize("shown", ["a\nb.\n", "a\nc\n", "...\nb\n...\n", "..\n...\n", "...\nc\n...\na\n", "...\n", ""])
+def test_a_wrong_or_empty_output_is_no_excerpt(shown):
+    assert not is_excerpt(shown, "a\nb.\nc\n")
+
+
+@pytest.mark.parametrize(
+    ("above", "complaint"),
+    [
+        ("```sh\necho 2\n```\n", "the command prints"),
+        ("```sh\necho 1\n```\n\nA paragraph.\n", "no command above"),
+        ("<!-- not run: a reason -->\n```sh\necho 1\n```\n", "no command above"),
+    ],
+)
+def test_a_page_fails_on_an_output_that_its_command_does_not_print(above, complaint, tmp_path):
+    with pytest.raises(AssertionError, match=complaint):
+        run_page(above + "\n<!-- output -->\n```text\n1\n```\n", lambda _, code: code.removeprefix("echo "), tmp_path)
 
 
 def test_the_help_has_examples_that_parse(shell):
