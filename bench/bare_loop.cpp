@@ -5,7 +5,7 @@
 #include <simgrid/s4u/Comm.hpp>
 #include <string_view>
 
-#include "sim/simgrid/platform_api.hpp"
+#include "sim/engines/simgrid/platform_api.hpp"
 
 using namespace dagcast::platform_api;
 

@@ -172,7 +172,7 @@ def main() -> int:
         figures += campaign(table)
         if arguments.runs:
             print_table(table)
-    print_table([["figure", "today", "target", ""], *(figure.row() for figure in figures)])
+    print_table([["figure", "measured", "limit", ""], *(figure.row() for figure in figures)])
     return 0 if all(figure.is_met() for figure in figures) else 1
 
 

@@ -7,12 +7,12 @@
 #include "calibrate/meter_client.hpp"
 #include "calibrate/platform_draft.hpp"
 #include "calibrate/portable/gpu_exit_status.hpp"
-#include "core/files.hpp"
-#include "core/outputs.hpp"
-#include "core/scratch_folder.hpp"
+#include "core/io/files.hpp"
+#include "core/io/outputs.hpp"
+#include "core/io/scratch_folder.hpp"
 #include "importers/load.hpp"
 #include "importers/save.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
 
 namespace dagcast {
 namespace {

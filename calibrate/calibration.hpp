@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/kernel_models.hpp"
+#include "calibrate/fitting/kernel_models.hpp"
 
 namespace dagcast {
 

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "calibrate/kernel_key.hpp"
-#include "core/document.hpp"
-#include "core/files.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
 #include "core/registry.hpp"
 #include "importers/importer.hpp"
 #include "kernels/signature.hpp"
-#include "workloads/training_plan.hpp"
+#include "workloads/training/training_plan.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {
@@ -20,8 +20,7 @@ constexpr std::size_t kPowerSamples = 3;
 std::vector<OptionInfo> declared_options(const Spec& spec) {
   if (const WorkloadInfo* generator = find_named(workloads(), spec.name)) return generator->options;
   if (const ImporterInfo* importer = find_importer(spec.name)) return importer->options;
-  const Document document =
-      parse_document(read_file(spec.name), spec.name, {DocumentKind::task_graph, DocumentKind::network});
+  const Document document = read_document(spec.name, {DocumentKind::task_graph, DocumentKind::network});
   return document.kind == DocumentKind::network ? training_options({}, {}) : std::vector<OptionInfo>();
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 
 namespace dagcast {
 

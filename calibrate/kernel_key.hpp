@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 #include "core/text.hpp"
 
 namespace dagcast {

@@ -1,8 +1,8 @@
 #include "calibrate/meter_client.hpp"
 
 #include "core/error.hpp"
-#include "sim/messages.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/hosting/messages.hpp"
 
 namespace dagcast {
 

@@ -4,15 +4,15 @@
 #include <set>
 #include <sstream>
 
+#include "calibrate/fitting/machine_model.hpp"
 #include "calibrate/kernel_key.hpp"
-#include "calibrate/machine_model.hpp"
-#include "core/files.hpp"
-#include "core/input_file.hpp"
+#include "core/io/files.hpp"
+#include "core/io/input_file.hpp"
 #include "core/registry.hpp"
 #include "importers/save.hpp"
+#include "platforms/files/platform_file.hpp"
+#include "platforms/files/runtime_file.hpp"
 #include "platforms/machine.hpp"
-#include "platforms/platform_file.hpp"
-#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <sstream>
 
+#include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/portable/sample_log.hpp"
-#include "calibrate/robust_statistics.hpp"
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/meter_client.hpp"
 #include "calibrate/portable/progress.hpp"
-#include "calibrate/robust_statistics.hpp"
 #include "calibrate/samples.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "importers/load.hpp"
 #include "sim/json.hpp"
+#include "sim/results/worker_sums.hpp"
 #include "sim/simulate.hpp"
-#include "sim/worker_sums.hpp"
 
 namespace dagcast {
 

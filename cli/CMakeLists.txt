@@ -1,4 +1,4 @@
-dagcast_layer(cli USES dagcast_study dagcast_calibrate dagcast_conformance PRIVATE CLI11::CLI11 EXCLUDE "main\\.cpp$")
+dagcast_layer(cli . LINKS dagcast_study dagcast_calibrate dagcast_conformance PRIVATE CLI11::CLI11 EXCLUDE "main\\.cpp$")
 
 add_executable(dagcast main.cpp)
 # Most symbols that the loader looks up are SimGrid's, so the program starts sooner if that library comes first.

@@ -11,9 +11,9 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "sim/messages.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/versions.hpp"
+#include "sim/engines/versions.hpp"
+#include "sim/hosting/messages.hpp"
+#include "sim/hosting/plugins.hpp"
 #include "study/batch.hpp"
 #include "study/study_file.hpp"
 

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
 #include "core/units.hpp"
-#include "sim/worker_sums.hpp"
+#include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {

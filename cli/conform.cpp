@@ -5,10 +5,10 @@
 #include "cli/printing.hpp"
 #include "conformance/suite.hpp"
 #include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/outputs.hpp"
+#include "core/io/files.hpp"
+#include "core/io/outputs.hpp"
 #include "core/text.hpp"
-#include "sim/plugins/plugins.hpp"
+#include "sim/hosting/plugins.hpp"
 
 namespace dagcast {
 namespace {

@@ -1,12 +1,12 @@
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
-#include "core/files.hpp"
-#include "core/outputs.hpp"
+#include "core/io/files.hpp"
+#include "core/io/outputs.hpp"
 #include "core/text.hpp"
 #include "importers/importer.hpp"
 #include "importers/load.hpp"
 #include "importers/save.hpp"
-#include "platforms/platform_file.hpp"
+#include "platforms/files/platform_file.hpp"
 
 namespace dagcast {
 namespace {

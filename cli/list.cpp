@@ -3,15 +3,16 @@
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "core/io/field.hpp"
+#include "core/io/yaml.hpp"
 #include "core/registry.hpp"
-#include "core/yaml.hpp"
 #include "importers/importer.hpp"
-#include "platforms/platform_file.hpp"
-#include "platforms/presets.hpp"
+#include "platforms/files/platform_file.hpp"
+#include "platforms/files/presets.hpp"
 #include "schedulers/eviction_policy.hpp"
 #include "schedulers/scheduler.hpp"
 #include "sim/engine.hpp"
-#include "sim/starpu/scheduler_choice.hpp"
+#include "sim/engines/starpu/scheduler_choice.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {
@@ -48,7 +49,7 @@ void list_files(const std::string& name) {
   }
   std::vector<Row> rows;
   for (const Preset& file : Files()) {
-    const YamlNode root = parse_yaml(std::string(file.text), std::string(file.name));
+    const Tree root = parse_yaml(std::string(file.text), std::string(file.name));
     rows.push_back({std::string(file.name), Field(root).require("description").text()});
   }
   print_table(rows, 2);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "study/analysis.hpp"
+#include "study/analysis/analysis.hpp"
 #include "study/listener.hpp"
 
 namespace dagcast {

@@ -6,11 +6,12 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "importers/load_scenario.hpp"
 #include "sim/engine.hpp"
-#include "sim/messages.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/process/child.hpp"
-#include "sim/worker_sums.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/hosting/messages.hpp"
+#include "sim/hosting/plugins.hpp"
+#include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {
@@ -148,7 +149,9 @@ RunResult run_apart(const RunRequest& request, const std::function<RunResult()>&
 
 void run_command(const RunRequest& request, const std::string& report_path, bool as_json) {
   const auto run = [&] {
-    return report_path.empty() ? run_in_this_process(request) : run_with_report(request, report_path);
+    if (!report_path.empty()) return run_with_report(request, report_path);
+    outputs_beside(request).claim("--trace", request.trace_path);
+    return run_in_this_process(load_scenario(request), request);
   };
   const RunResult result = loaded_plugins().empty() ? run() : run_apart(request, run);
   print_warnings(result.warnings);

@@ -23,7 +23,6 @@ add_custom_command(OUTPUT own_kernels.o DEPENDS ${own_kernels}.cu ${own_kernels}
 
 file(GLOB gpu_sources CONFIGURE_DEPENDS calibrate/gpu/*.cpp calibrate/portable/*.cpp kernels/gpu/*.cpp)
 add_executable(dagcast-measure-gpu ${gpu_sources} own_kernels.o)
-dagcast_unite_folders(dagcast-measure-gpu)
 target_include_directories(dagcast-measure-gpu PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(dagcast-measure-gpu SYSTEM PRIVATE ${CUDNN_INCLUDE_FOLDER})
 # cuDNN 9 keeps the interface that it shares with cuDNN 8, and calls it deprecated.

@@ -51,13 +51,13 @@ foreach(header IN LISTS DAGCAST_POLICY_HEADERS ITEMS sim/request.hpp sim/result.
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${base}/include/dagcast/${folder})
 endforeach()
-install(FILES ${PROJECT_BINARY_DIR}/include/schedulers/plugin_interface.hpp DESTINATION ${base}/include/dagcast)
+install(FILES ${PROJECT_BINARY_DIR}/generated/plugin_interface.hpp DESTINATION ${base}/include/dagcast)
 
 write_basic_package_version_file(dagcastConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/dagcastConfig.cmake ${PROJECT_BINARY_DIR}/dagcastConfigVersion.cmake
         DESTINATION ${base}/lib/cmake/dagcast)
 install(DIRECTORY platforms/presets schemas examples DESTINATION ${base}/share/dagcast PATTERN __pycache__ EXCLUDE)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${base}/share/doc/dagcast)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${base}/share/doc/dagcast)
 install(DIRECTORY docs DESTINATION ${base}/share/doc/dagcast)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,1 +1,1 @@
-dagcast_layer(conformance USES dagcast_sim)
+dagcast_layer(conformance . LINKS dagcast_importers)

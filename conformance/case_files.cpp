@@ -2,7 +2,7 @@
 #include <array>
 
 #include "conformance/random_case.hpp"
-#include "workloads/graph_file.hpp"
+#include "workloads/files/graph_file.hpp"
 
 namespace dagcast::conformance {
 namespace {
@@ -27,11 +27,11 @@ std::string disk_block(const RandomCase& facts) {
 }
 
 std::string cluster_block(const RandomCase& facts) {
-  if (facts.hosts == 1) return "";
+  if (facts.nodes == 1) return "";
   const RandomCase::PlatformFields& fields = facts.platform_fields;
   return fmt::format(
       "cluster: {{nodes: {}{}, network: {{bandwidth: {}B/s, latency: 5us, idle_power: 0W, busy_power: 0W{}{}}}}}\n",
-      facts.hosts - (fields.cluster.empty() ? 0 : 1), fields.cluster, RandomCase::kNetworkBytesPerS,
+      facts.nodes - (fields.cluster.empty() ? 0 : 1), fields.cluster, RandomCase::kNetworkBytesPerS,
       facts.has_peer_links ? ", topology: fat-tree, down: [2, 2], up: [1, 1]" : "", fields.network);
 }
 
@@ -106,7 +106,7 @@ std::string RandomCase::graph_text() const {
     text += fmt::format("  - {{name: t{}, priority: {}", id, task.priority) + time_field(task, variant) +
             task.more_fields + access_fields(task);
     if (task.rank) text += fmt::format(", rank: {}", *task.rank);
-    if (task.host) text += fmt::format(", node: {}", *task.host);
+    if (task.node) text += fmt::format(", node: {}", *task.node);
     if (task.submit_at_s) text += fmt::format(", submit_at: {}s", *task.submit_at_s);
     if (task.pause_bytes) text += fmt::format(", pause: {}B", *task.pause_bytes);
     for (const TaskId before : task.after) text += fmt::format(", after: t{}", before);

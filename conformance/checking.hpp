@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "conformance/random_case.hpp"
-#include "sim/trace.hpp"
+#include "sim/traces/trace.hpp"
 
 // What the schedule's checker and the data's have in common.
 namespace dagcast::conformance {
@@ -32,18 +32,18 @@ std::string first_violation(Check check) {
 
 // GPUs are numbered first.
 inline std::size_t kind_of(const RandomCase& facts, WorkerId worker) {
-  return worker < facts.hosts * facts.gpus ? 1 : 0;
+  return worker < facts.nodes * facts.gpus ? 1 : 0;
 }
-inline NodeId node_of(const RandomCase& facts, WorkerId worker) {
+inline MemoryId memory_of(const RandomCase& facts, WorkerId worker) {
   if (kind_of(facts, worker) == 1) return worker + 1 + worker / facts.gpus;
-  return (worker - facts.hosts * facts.gpus) / facts.cpus * (facts.gpus + 1);
+  return (worker - facts.nodes * facts.gpus) / facts.cpus * (facts.gpus + 1);
 }
-inline std::uint32_t host_of(const RandomCase& facts, WorkerId worker) {
-  return node_of(facts, worker) / (facts.gpus + 1);
+inline std::uint32_t node_of(const RandomCase& facts, WorkerId worker) {
+  return memory_of(facts, worker) / (facts.gpus + 1);
 }
-inline bool is_disk(const RandomCase& facts, NodeId node) { return node == facts.hosts * (facts.gpus + 1); }
-inline bool is_host(const RandomCase& facts, NodeId node) {
-  return node % (facts.gpus + 1) == 0 && !is_disk(facts, node);
+inline bool is_disk(const RandomCase& facts, MemoryId memory) { return memory == facts.nodes * (facts.gpus + 1); }
+inline bool is_host_ram(const RandomCase& facts, MemoryId memory) {
+  return memory % (facts.gpus + 1) == 0 && !is_disk(facts, memory);
 }
 inline bool is_dynamic(const RandomCase& facts) {
   return facts.variant == RandomCase::Variant::pruning || facts.variant == RandomCase::Variant::unfolding;

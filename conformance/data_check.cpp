@@ -69,35 +69,36 @@ class Replay {
     return data < facts_.data.size() || (added(data).kind == Trace::AddedDatum::Kind::replica && origin(data) != kNoId);
   }
 
-  Buffer& buffer(DataId data, NodeId node) {
-    require(buffers_.contains({data, node}), "datum {} is used in memory {} without a buffer", data, node);
-    return buffers_.at({data, node});
+  Buffer& buffer(DataId data, MemoryId memory) {
+    require(buffers_.contains({data, memory}), "datum {} is used in memory {} without a buffer", data, memory);
+    return buffers_.at({data, memory});
   }
 
   void change_buffer(const Trace::BufferEvent& event) {
-    Bytes& used = used_[event.node];
+    Bytes& used = used_[event.memory];
     if (event.kind != Trace::BufferEvent::Kind::allocated) {
-      require(buffer(event.data, event.node).users == 0, "datum {} left memory {} while in use", event.data,
-              event.node);
-      buffers_.erase({event.data, event.node});
+      require(buffer(event.data, event.memory).users == 0, "datum {} left memory {} while in use", event.data,
+              event.memory);
+      buffers_.erase({event.data, event.memory});
       used -= bytes(event.data);
       evictions_ += event.kind == Trace::BufferEvent::Kind::evicted ? 1 : 0;
       return;
     }
-    require(buffers_.try_emplace({event.data, event.node}).second, "datum {} got two buffers", event.data);
+    require(buffers_.try_emplace({event.data, event.memory}).second, "datum {} got two buffers", event.data);
     if (event.data < facts_.data.size() && !facts_.data[event.data].temporary &&
         (placed_.insert(event.data).second || (facts_.data_start_on_device && event.time_s == 0)))
-      buffer(event.data, event.node).value.clear();
-    if (const auto message = messages_.extract(event.data)) buffer(event.data, event.node).value = message.mapped();
+      buffer(event.data, event.memory).value.clear();
+    if (const auto message = messages_.extract(event.data)) buffer(event.data, event.memory).value = message.mapped();
     used += bytes(event.data);
-    require(is_disk(facts_, event.node) || used <= (is_host(facts_, event.node) ? facts_.host_bytes : facts_.gpu_bytes),
-            "memory {} holds {} bytes", event.node, used);
+    require(is_disk(facts_, event.memory) ||
+                used <= (is_host_ram(facts_, event.memory) ? facts_.host_bytes : facts_.gpu_bytes),
+            "memory {} holds {} bytes", event.memory, used);
   }
 
   void start_transfer(const Trace::Transfer& transfer) {
     const bool is_message = transfer.replica != kNoId;
     const bool uses_disk = is_disk(facts_, transfer.source) || is_disk(facts_, transfer.target);
-    const bool is_peer = !is_host(facts_, transfer.source) && !is_host(facts_, transfer.target);
+    const bool is_peer = !is_host_ram(facts_, transfer.source) && !is_host_ram(facts_, transfer.target);
     require(!is_peer || (facts_.has_peer_links && !uses_disk && !is_message),
             "a transfer used a link that does not exist");
     const double other_bytes_per_s =
@@ -128,7 +129,7 @@ class Replay {
 
   void start_task(const Execution& execution) {
     for (const Access access : execution.accesses) {
-      Buffer& own = buffer(access.data, node_of(facts_, execution.worker));
+      Buffer& own = buffer(access.data, memory_of(facts_, execution.worker));
       ++own.users;
       if (execution.task >= facts_.tasks.size() || !stands_for_origin(access.data) || is_dynamic(facts_) ||
           access.mode == AccessMode::write)
@@ -143,23 +144,23 @@ class Replay {
         own.value.clear();
       require(std::ranges::includes(own.value, expected) &&
                   (!latest_.contains(access.data) || own.value == latest_[access.data]) &&
-                  (facts_.hosts > 1 || own.value == latest_[access.data]),
+                  (facts_.nodes > 1 || own.value == latest_[access.data]),
               "t{} accumulated into a wrong value of d{}", execution.task, access.data);
     }
   }
 
   void end_task(const Execution& execution) {
-    const NodeId node = node_of(facts_, execution.worker);
+    const MemoryId memory = memory_of(facts_, execution.worker);
     Value added{execution.task};
     if (execution.task >= facts_.tasks.size()) {
       added.clear();
       for (const Access access : execution.accesses) {
-        const Value& part = buffer(access.data, node).value;
+        const Value& part = buffer(access.data, memory).value;
         if (access.mode == AccessMode::read) added.insert(part.begin(), part.end());
       }
     }
     for (const Access access : execution.accesses) {
-      Buffer& own = buffer(access.data, node);
+      Buffer& own = buffer(access.data, memory);
       --own.users;
       if (access.mode == AccessMode::read) continue;
       if (access.mode == AccessMode::write) own.value.clear();
@@ -171,12 +172,12 @@ class Replay {
   const RandomCase& facts_;
   const Trace& trace_;
   std::map<std::pair<TaskId, DataId>, Value> expected_;
-  std::map<std::pair<DataId, NodeId>, Buffer> buffers_;
+  std::map<std::pair<DataId, MemoryId>, Buffer> buffers_;
   std::map<DataId, Value> latest_;
   std::map<const Trace::Transfer*, Value> in_flight_;
   std::map<DataId, Value> messages_;  // by replica: arrived, and still without a buffer
   std::set<DataId> placed_;
-  std::map<NodeId, Bytes> used_;
+  std::map<MemoryId, Bytes> used_;
   Bytes moved_bytes_ = 0;
   std::uint64_t evictions_ = 0;
 };

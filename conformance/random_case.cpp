@@ -26,7 +26,7 @@ void vary(RandomCase& facts, RandomStream& random) {
   }
   if (facts.variant == warm_up) facts.warmup_tasks = 1 + random.below(facts.tasks.size() / 2);
   if (facts.variant == shared_bandwidth) facts.cpus += 2;
-  if (machine == cluster) facts.hosts = 2 + random.below(3);
+  if (machine == cluster) facts.nodes = 2 + random.below(3);
   for (RandomCase::Datum& datum : facts.data) {
     if (machine == cluster && random.below(3) > 0)
       datum.more_fields = random.below(2) == 0 ? fmt::format(", owner: {}", random.below(5))
@@ -37,7 +37,7 @@ void vary(RandomCase& facts, RandomStream& random) {
     const bool is_chosen = random.below(3) == 0;
     if ((machine == cluster || facts.variant == fpgas_with_choices) && is_chosen && (facts.gpus == 0 || task.time_s[1]))
       task.rank = random.below(12);
-    if (machine == cluster && !task.rank && random.below(8) == 0) task.host = random.below(5);
+    if (machine == cluster && !task.rank && random.below(8) == 0) task.node = random.below(5);
     if (facts.variant == shared_bandwidth) task.more_fields = fmt::format(", bytes: {}MB", random.below(20));
     if (facts.variant == pruning && !reduces)
       task.more_fields = fmt::format(", score: {}, bound: {}", random.below(10), random.below(12));

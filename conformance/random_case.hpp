@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 
 namespace dagcast::conformance {
 
@@ -44,7 +44,7 @@ struct RandomCase {
     std::vector<TaskId> after;
     std::vector<DataId> wont_use;
     std::optional<std::uint32_t> rank;
-    std::optional<std::uint32_t> host;
+    std::optional<std::uint32_t> node;
     std::optional<double> submit_at_s;
     std::optional<Bytes> pause_bytes;
     bool lists_accesses = false;
@@ -71,9 +71,9 @@ struct RandomCase {
   std::string graph_text() const;
 
   Variant variant;
-  std::uint32_t hosts = 1;
+  std::uint32_t nodes = 1;
   Bytes host_bytes = kUnlimitedBytes;
-  std::uint32_t cpus;  // of each host, as are the GPUs
+  std::uint32_t cpus;  // of each node, as are the GPUs
   std::uint32_t gpus;
   Bytes gpu_bytes;
   bool has_peer_links;

@@ -84,7 +84,7 @@ void draw_links(RandomCase& facts, RandomStream& random) {
         {"links: [{from: host, to: gpu0, bandwidth: 1GB/s, latency: 40us, via: [pci, pci], both_ways: true}]\n"},
         random);
   fields.disk += some_of({", write_bandwidth: 1GB/s"}, random);
-  if (facts.hosts > 2)
+  if (facts.nodes > 2)
     fields.cluster += some_of({", other_nodes: [{nodes: 1, set: {devices.cpu.speedup: 0.5}}]"}, random);
   fields.network += some_of(
       {", power_is_estimate: true", facts.has_peer_links ? ", parallel_links: [1, 2]" : ", backbone: 2GB/s"}, random);
@@ -151,7 +151,7 @@ void draw_prices(RandomCase& facts, RandomStream& random) {
                random);
   }
   draw_speeds(facts.platform_fields, random);
-  if (facts.cpus > 0 && facts.hosts == 1) facts.platform_fields.gpu += some_of({", runs_only: [gemm, merge]"}, random);
+  if (facts.cpus > 0 && facts.nodes == 1) facts.platform_fields.gpu += some_of({", runs_only: [gemm, merge]"}, random);
   draw_power(facts.platform_fields, random);
   draw_links(facts, random);
 }

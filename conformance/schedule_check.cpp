@@ -17,7 +17,7 @@ void check_pair(const RandomCase& facts, const Execution& first, const Execution
   for (const Access one : facts.tasks[first.task].accesses) {
     for (const Access other : facts.tasks[second.task].accesses) {
       // Replicas let a cluster reorder all but the flow of values, which the replay checks.
-      if (one.data != other.data || facts.hosts > 1) continue;
+      if (one.data != other.data || facts.nodes > 1) continue;
       is_ordered |= one.mode != other.mode || one.mode == AccessMode::write || one.mode == AccessMode::update;
       is_exclusive |= one.mode == AccessMode::accumulate;
     }
@@ -36,28 +36,28 @@ void check_execution(const RandomCase& facts, const Execution& execution) {
               (time_s && excess_s > -kToleranceS &&
                (excess_s < kToleranceS || facts.variant == RandomCase::Variant::shared_bandwidth)),
           "t{} ran on the wrong group or for the wrong time", execution.task);
-  require(!task.host || host_of(facts, execution.worker) == *task.host % facts.hosts, "t{} ran away from its node",
+  require(!task.node || node_of(facts, execution.worker) == *task.node % facts.nodes, "t{} ran away from its node",
           execution.task);
   if (!task.rank) return;
-  require(facts.gpus > 0 ? execution.worker == *task.rank % (facts.hosts * facts.gpus)
-                         : execution.worker / facts.cpus == *task.rank % facts.hosts,
+  require(facts.gpus > 0 ? execution.worker == *task.rank % (facts.nodes * facts.gpus)
+                         : execution.worker / facts.cpus == *task.rank % facts.nodes,
           "t{} ran away from its rank", execution.task);
 }
 
 // In a pause, each node waits for its own tasks.
 void check_submission(const RandomCase& facts, const std::map<TaskId, Execution>& by_task) {
   double date_s = 0;
-  std::vector<double> latest_end_s(facts.hosts);
-  std::vector<double> resumed_s(facts.hosts);
+  std::vector<double> latest_end_s(facts.nodes);
+  std::vector<double> resumed_s(facts.nodes);
   for (TaskId task = facts.warmup_tasks; task < facts.tasks.size(); ++task) {
     date_s = std::max(date_s, facts.tasks[task].submit_at_s.value_or(0));
     if (facts.application_pauses && facts.tasks[task].pause_bytes) resumed_s = latest_end_s;
     if (!by_task.contains(task)) continue;
     const Execution& execution = by_task.at(task);
-    const std::uint32_t host = host_of(facts, execution.worker);
-    require(execution.start_s >= std::max(date_s, resumed_s[host]) - kToleranceS,
+    const std::uint32_t node = node_of(facts, execution.worker);
+    require(execution.start_s >= std::max(date_s, resumed_s[node]) - kToleranceS,
             "t{} started before it could be submitted", task);
-    latest_end_s[host] = std::max(latest_end_s[host], execution.end_s);
+    latest_end_s[node] = std::max(latest_end_s[node], execution.end_s);
   }
 }
 
@@ -75,7 +75,7 @@ std::map<TaskId, Execution> spans_of_unfolded_tasks(const RandomCase& facts, con
 
 void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& result) {
   double end_s = 0;
-  std::vector<double> busy_s(facts.hosts * (facts.cpus + facts.gpus));
+  std::vector<double> busy_s(facts.nodes * (facts.cpus + facts.gpus));
   for (const Execution& execution : trace.executions) {
     end_s = std::max(end_s, execution.end_s);
     busy_s.at(execution.worker) += execution.end_s - execution.start_s;
@@ -86,7 +86,7 @@ void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& 
           result.makespan_s, end_s);
   require(result.lower_bound_s > 0 && end_s >= result.lower_bound_s - kToleranceS, "the bound {} is wrong for {}",
           result.lower_bound_s, end_s);
-  double energy_j = RandomCase::kBasePowerW * facts.hosts * end_s;
+  double energy_j = RandomCase::kBasePowerW * facts.nodes * end_s;
   for (WorkerId worker = 0; worker < busy_s.size(); ++worker) {
     const std::size_t kind = kind_of(facts, worker);
     energy_j +=
@@ -105,7 +105,7 @@ void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& 
                                     kToleranceS * static_cast<double>(1 + result.tasks),
           "the critical path does not add up");
   if (facts.variant == RandomCase::Variant::priced) {
-    require(result.energy_j > RandomCase::kBasePowerW * facts.hosts * end_s, "the energy is below the base power's");
+    require(result.energy_j > RandomCase::kBasePowerW * facts.nodes * end_s, "the energy is below the base power's");
     return;
   }
   require(std::abs(result.energy_j.value_or(-1) - energy_j) < 1e-6 * energy_j, "the energy should be {}", energy_j);

@@ -3,19 +3,21 @@
 #include <algorithm>
 
 #include "conformance/trace_checker.hpp"
-#include "core/document.hpp"
-#include "core/files.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
+#include "core/io/scratch_folder.hpp"
 #include "core/registry.hpp"
-#include "core/scratch_folder.hpp"
-#include "platforms/platform_file.hpp"
+#include "importers/load_scenario.hpp"
+#include "platforms/files/platform_file.hpp"
 #include "schedulers/registry.hpp"
 #include "sim/engine.hpp"
-#include "sim/lower_bound.hpp"
-#include "sim/messages.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/process/child.hpp"
-#include "sim/simgrid/simulation.hpp"
-#include "workloads/graph_file.hpp"
+#include "sim/engines/simgrid/simgrid_engine.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/hosting/messages.hpp"
+#include "sim/hosting/plugins.hpp"
+#include "sim/hosting/policy_lookup.hpp"
+#include "sim/results/lower_bound.hpp"
+#include "workloads/files/graph_file.hpp"
 
 namespace dagcast::conformance {
 namespace {
@@ -32,7 +34,7 @@ Case case_of(const RandomCase& facts, const RunRequest& request) {
 
 Scenario scenario_of(const Case& run) {
   return {parse_platform(run.platform_text, "the case's platform", run.request.overrides),
-          read_task_graph(Field(parse_document(run.graph_text, "the case's graph", {DocumentKind::task_graph}).root))};
+          parse_task_graph(run.graph_text, "the case's graph")};
 }
 
 /// `check` runs in a process of its own, and gives a violation or no text.
@@ -147,7 +149,7 @@ PartOutcome run_inside_starpu(const std::string& engine, const Subject& subject,
     write_scratch_file(run.request.platform, run.platform_text);
     write_scratch_file(run.request.workload, run.graph_text);
     const auto check = [&] {
-      const std::uint64_t tasks = run_in_this_process(run.request).tasks;
+      const std::uint64_t tasks = run_in_this_process(load_scenario(run.request), run.request).tasks;
       return tasks == facts.tasks.size() ? "" : fmt::format("{} of {} tasks ran", tasks, facts.tasks.size());
     };
     if (!record(outcome, run, in_own_process(check))) break;

@@ -5,7 +5,7 @@
 
 #include "conformance/random_case.hpp"
 #include "sim/request.hpp"
-#include "sim/trace.hpp"
+#include "sim/traces/trace.hpp"
 
 namespace dagcast::conformance {
 

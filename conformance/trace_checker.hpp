@@ -4,7 +4,7 @@
 
 #include "conformance/random_case.hpp"
 #include "sim/result.hpp"
-#include "sim/trace.hpp"
+#include "sim/traces/trace.hpp"
 
 namespace dagcast::conformance {
 

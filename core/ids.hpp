@@ -13,15 +13,19 @@ using DataId = std::uint32_t;
 using OperationId = std::uint32_t;
 using Implementation = std::uint32_t;  // of a kernel on a worker; 0 is the quickest
 using WorkerId = std::uint32_t;
-using GroupId = std::uint32_t;  // a group of like workers
-using NodeId = std::uint32_t;   // a memory: host RAM or one device's own
-
-using HostId = std::uint32_t;  // a node of a cluster
+using GroupId = std::uint32_t;   // a group of like workers
+using MemoryId = std::uint32_t;  // host RAM, one device's own memory, or the disk
+using ClusterNodeId = std::uint32_t;
 using Bytes = std::uint64_t;
 
 inline constexpr std::uint32_t kNoId = std::numeric_limits<std::uint32_t>::max();
-inline constexpr NodeId kHostNode = 0;
+inline constexpr MemoryId kHostRam = 0;
 inline constexpr Bytes kUnlimitedBytes = std::numeric_limits<Bytes>::max();
+
+// The policy interface calls a memory a node, as StarPU does, and a node of a cluster a host.
+using NodeId = MemoryId;
+using HostId = ClusterNodeId;
+inline constexpr NodeId kHostNode = kHostRam;
 
 /// A table by id that grows on demand, since tasks and data may appear during a run.
 template <class Value>

@@ -1,8 +1,8 @@
 #include "core/options.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -10,7 +10,8 @@ namespace dagcast {
 
 Spec parse_spec(const std::string& text) {
   const std::size_t colon = text.rfind(':');
-  if (colon == std::string::npos || path_exists(text)) return {text, {}};
+  std::error_code ignored;
+  if (colon == std::string::npos || std::filesystem::exists(text, ignored)) return {text, {}};
   Spec spec{text.substr(0, colon), {}};
   for (const std::string& item : split(std::string_view(text).substr(colon + 1), ',')) {
     if (trim(item).empty()) continue;

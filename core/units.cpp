@@ -123,9 +123,19 @@ std::string format_scaled(double value, std::span<const Unit> ascending_units) {
                                   : fmt::format("{:.4g} {}", scaled, chosen->name);
 }
 
+// A large graph has millions of these, which need none of the general rules.
+std::optional<std::int32_t> plain_integer(std::string_view text) {
+  std::int32_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace
 
 Bytes parse_bytes(std::string_view text) {
+  if (const auto plain = text.ends_with('B') ? plain_integer(text.substr(0, text.size() - 1)) : std::nullopt;
+      plain >= 0)
+    return *plain;
   const double bytes = parse_quantity(text, "a size", "512B, 4MiB or 16GB",
                                       [&](std::string_view unit) { return byte_factor(unit, text, false); });
   if (bytes > static_cast<double>(kMaxBytes)) reject("{} is above the limit of 1 PiB", quote(text));
@@ -179,6 +189,7 @@ double parse_number(std::string_view text) {
 }
 
 std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max) {
+  if (const auto plain = plain_integer(text); plain && *plain >= min && *plain <= max) return *plain;
   const double value = parse_number(text);
   if (value != std::floor(value)) reject("{} is not a whole number", quote(text));
   if (value < static_cast<double>(min) || value > static_cast<double>(max)) {

@@ -7,5 +7,5 @@ endif()
 # So that the compiler's warnings and the linter see them. The tests build them again, from outside the tree.
 foreach(name IN ITEMS locality largest_first)
   add_library(example_${name} OBJECT plugin/${name}.cpp)
-  target_link_libraries(example_${name} PRIVATE dagcast_schedulers)
+  target_link_libraries(example_${name} PRIVATE headers_schedulers)
 endforeach()

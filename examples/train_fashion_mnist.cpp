@@ -10,8 +10,8 @@
 
 #include "core/error.hpp"
 #include "importers/load.hpp"
-#include "sim/native/helper/runner.hpp"
-#include "sim/native/helper/topology.hpp"
+#include "sim/engines/native/helper/runner.hpp"
+#include "sim/engines/native/helper/topology.hpp"
 
 namespace dagcast {
 namespace {

@@ -12,10 +12,6 @@ target_compile_options(onnx_schema PRIVATE -w -O1)
 target_include_directories(onnx_schema SYSTEM PUBLIC ${onnx_code})
 target_link_libraries(onnx_schema PUBLIC protobuf::libprotobuf-lite)
 
-dagcast_layer(importers TYPE OBJECT USES dagcast_platforms dagcast_workloads
-              PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Cgraph onnx_schema)
-target_include_directories(dagcast_importers SYSTEM PRIVATE ${RAPIDJSON_FOLDER})
-if(DAGCAST_FUZZ)
-  # RapidJSON 1.1 adds to its stack's pointer while that is still null.
-  set_source_files_properties(kineto/profile.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
-endif()
+dagcast_layer(importers . USES platforms workload_files scenario
+              LINKS dagcast_workloads dagcast_training dagcast_generators dagcast_workload_files dagcast_sim
+              PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json rapidjson PkgConfig::Cgraph onnx_schema)

@@ -7,17 +7,17 @@
 #include <cstdio>
 #include <memory>
 
-#include "core/document.hpp"
-#include "core/files.hpp"
-#include "core/graph_builder.hpp"
-#include "core/input_file.hpp"
-#include "core/nesting.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
+#include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/dot_writer.hpp"
 #include "importers/importer.hpp"
+#include "importers/nesting.hpp"
 #include "importers/task_order.hpp"
-#include "workloads/graph_file.hpp"
+#include "workloads/files/graph_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -83,8 +83,7 @@ DotFile parse(std::string text) {
 }
 
 Imported read_own(const DotFile& file) {
-  TaskGraph graph = read_task_graph(
-      Field(parse_document(file.own_text, "its 'dagcast' attributes", {DocumentKind::task_graph}).root));
+  TaskGraph graph = parse_task_graph(file.own_text, "its 'dagcast' attributes");
   DotView shown;
   for (std::size_t node = 0; node < file.names.size(); ++node)
     shown.node_flops[file.names[node]] = file.flops[node].value_or(0);

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "core/text.hpp"
-#include "workloads/graph_file.hpp"
+#include "workloads/files/graph_writer.hpp"
 
 namespace dagcast {
 namespace {
@@ -88,7 +88,7 @@ DotView dot_view(const TaskGraph& graph) {
 }
 
 void write_dot(std::ostream& out, const TaskGraph& graph) {
-  const GraphSpeller speller(graph);
+  const GraphSpeller speller(graph, Syntax::yaml);
   const DotView view = dot_view(graph);
   std::ostringstream head;
   speller.write_head(head);

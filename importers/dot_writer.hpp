@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 
 namespace dagcast {
 

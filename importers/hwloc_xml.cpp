@@ -9,7 +9,7 @@
 #include "core/units.hpp"
 #include "importers/importer.hpp"
 #include "importers/xml_file.hpp"
-#include "platforms/redundant_buses.hpp"
+#include "platforms/files/redundant_buses.hpp"
 
 namespace dagcast {
 namespace {

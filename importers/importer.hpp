@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/graph/task_graph.hpp"
 #include "core/options.hpp"
-#include "core/task_graph.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {

@@ -2,15 +2,15 @@
 
 #include <sstream>
 
-#include "core/document.hpp"
-#include "core/files.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
 #include "core/registry.hpp"
 #include "importers/dot_writer.hpp"
 #include "importers/importer.hpp"
-#include "platforms/platform_file.hpp"
-#include "platforms/presets.hpp"
-#include "workloads/graph_file.hpp"
-#include "workloads/network_file.hpp"
+#include "platforms/files/platform_file.hpp"
+#include "platforms/files/presets.hpp"
+#include "workloads/files/graph_file.hpp"
+#include "workloads/files/network_file.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {
@@ -63,11 +63,10 @@ TaskGraph load_workload(const std::string& source) {
   require_path(spec.name, "workload", names_of(workloads()));
   if (const ImporterInfo* importer = find_importer(spec.name))
     return std::move(*import_with(*importer, spec, ImportKind::workload).graph);
-  const Document document =
-      parse_document(read_file(spec.name), spec.name, {DocumentKind::task_graph, DocumentKind::network});
-  if (document.kind == DocumentKind::network) return train_network_file(Field(document.root), spec);
+  WorkloadFile file = read_workload_file(spec.name);
+  if (!file.graph) return train_network_file(Field(file.document.root), spec);
   if (!spec.options.empty()) reject("{}: a task-graph file takes no options", source);
-  return read_task_graph(Field(document.root));
+  return std::move(*file.graph);
 }
 
 std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {
@@ -17,7 +17,6 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
 
 /// A generator, a task-graph file, a network file, or anything that imports as a workload.
 TaskGraph load_workload(const std::string& source);
-inline constexpr std::string_view kRecordedMachine = "recorded";
 
 /// Nothing if `platform` stands for the workload's recorded machine: by that name, or by naming the trace itself.
 std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,

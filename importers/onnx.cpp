@@ -1,13 +1,13 @@
 // An ONNX model, as a network to train.
 
 #include <algorithm>
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"
 #include "importers/onnx/network.hpp"
 #include "importers/onnx/shapes.hpp"
-#include "workloads/training_graph.hpp"
+#include "workloads/training/training_graph.hpp"
 
 namespace dagcast {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/files.hpp"
-#include "core/input_file.hpp"
+#include "core/io/files.hpp"
+#include "core/io/input_file.hpp"
 #include "importers/importer.hpp"
 
 // One line per importer; its file defines the function. The first that recognises a file reads it.

@@ -3,58 +3,45 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "core/files.hpp"
-#include "core/outputs.hpp"
+#include "core/error.hpp"
+#include "core/io/files.hpp"
+#include "core/io/outputs.hpp"
+#include "core/io/yaml.hpp"
 #include "core/text.hpp"
-#include "core/yaml.hpp"
 #include "importers/dot_writer.hpp"
-#include "platforms/platform_file.hpp"
-#include "workloads/graph_file.hpp"
+#include "platforms/files/platform_file.hpp"
+#include "workloads/files/graph_writer.hpp"
 
 namespace dagcast {
 namespace {
 
 bool names_dot_file(const std::string& path) { return extension_of(path) == ".dot" || extension_of(path) == ".gv"; }
 
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string json_string(const std::string& text) { return spell_text(text, Syntax::json); }
 
 // A number keeps its own digits, so a name that looks like one reads back unchanged.
-std::string json_of(const YamlNode& node) {
-  if (node.kind == YamlNode::Kind::null) return "null";
-  if (node.kind == YamlNode::Kind::scalar) {
+std::string json_of(const Tree& node) {
+  if (node.kind == Tree::Kind::null) return "null";
+  if (node.kind == Tree::Kind::scalar) {
     const std::string& text = node.scalar;
     const bool is_number =
         text.find_first_not_of("0123456789.eE+-") == std::string::npos && nlohmann::json::accept(text);
     return is_number || text == "true" || text == "false" ? text : json_string(text);
   }
-  const bool is_map = node.kind == YamlNode::Kind::map;
+  const bool is_map = node.kind == Tree::Kind::map;
   std::vector<std::string> parts;
   parts.reserve(node.children.size());
-  for (const YamlNode& child : node.children)
+  for (const Tree& child : node.children)
     parts.push_back((is_map ? json_string(child.key) + ": " : "") + json_of(child));
   return is_map ? "{" + join(parts) + "}" : "[" + join(parts) + "]";
 }
 
 // Without the closing brace.
-std::string open_object(const YamlNode& map) {
+std::string open_object(const Tree& map) {
   std::vector<std::string> lines;
   lines.reserve(map.children.size());
-  for (const YamlNode& entry : map.children) lines.push_back(json_string(entry.key) + ": " + json_of(entry));
+  for (const Tree& entry : map.children) lines.push_back(json_string(entry.key) + ": " + json_of(entry));
   return "{" + join(lines, ",\n") + "\n";
-}
-
-void write_json_graph(std::ostream& out, const TaskGraph& graph) {
-  const GraphSpeller speller(graph);
-  std::ostringstream text;
-  speller.write_head(text);
-  YamlNode head = parse_yaml(text.str(), "the export");
-  head.take("tasks");
-  out << open_object(head) << ",\"tasks\": [";
-  for (TaskId task = 0; task < graph.task_count(); ++task)
-    out << (task == 0 ? "\n" : ",\n") << json_of(parse_yaml(speller.task_entry(task), "the export"));
-  out << "]\n";
 }
 
 }  // namespace
@@ -70,9 +57,9 @@ void check_saved_name(const std::string& path, bool may_be_workload) {
 
 void save_workload(const TaskGraph& graph, const std::string& path, bool force) {
   const bool is_json = extension_of(path) == ".json";
-  const auto write = is_json ? write_json_graph : (names_dot_file(path) ? write_dot : write_task_graph);
-  write_output(path, is_json ? Seal::json_key : Seal::hash_comment, force,
-               [&](std::ostream& out) { write(out, graph); });
+  write_output(path, is_json ? Seal::json_key : Seal::hash_comment, force, [&](std::ostream& out) {
+    names_dot_file(path) ? write_dot(out, graph) : write_task_graph(out, graph, is_json ? Syntax::json : Syntax::yaml);
+  });
 }
 
 void save_platform(const Platform& platform, const std::string& path, bool force) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {

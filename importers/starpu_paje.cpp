@@ -7,7 +7,7 @@
 #include <set>
 #include <sstream>
 
-#include "core/input_file.hpp"
+#include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"

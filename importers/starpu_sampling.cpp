@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <set>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "importers/importer.hpp"
 #include "importers/starpu/kernel_models.hpp"
 #include "importers/starpu/topology.hpp"
+#include "platforms/files/runtime_file.hpp"
 #include "platforms/machine.hpp"
-#include "platforms/runtime_file.hpp"
 
 namespace dagcast {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/csv.hpp"
-#include "core/graph_builder.hpp"
-#include "core/input_file.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "core/io/csv.hpp"
+#include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"

@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 
 namespace dagcast {
 

@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/files.hpp"
-#include "core/graph_builder.hpp"
-#include "core/nesting.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/importer.hpp"
+#include "importers/nesting.hpp"
 #include "importers/task_order.hpp"
 
 namespace dagcast {

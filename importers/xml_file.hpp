@@ -4,8 +4,8 @@
 #include <pugixml.hpp>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/nesting.hpp"
+#include "core/io/files.hpp"
+#include "importers/nesting.hpp"
 
 namespace dagcast {
 

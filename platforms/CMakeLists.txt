@@ -1,4 +1,4 @@
-dagcast_layer(platforms TYPE OBJECT USES dagcast_core)
+dagcast_layer(platforms . USES graph)
 
 # Each file in these folders becomes one entry of a table inside the program.
 foreach(folder presets runtimes gpus)

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "core/io/field.hpp"
+#include "core/io/yaml.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "core/yaml.hpp"
-#include "platforms/figure_text.hpp"
+#include "platforms/files/figure_text.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {

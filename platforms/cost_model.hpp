@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/task_graph.hpp"
+#include "core/graph/task_graph.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {

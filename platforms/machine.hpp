@@ -18,7 +18,7 @@ struct Worker {
   GroupId group;
   NodeId node;
   std::uint32_t socket;
-  HostId host = 0;
+  HostId host = 0;  // its node of a cluster
 };
 
 enum class MemoryKind : std::uint8_t { host, device, disk };

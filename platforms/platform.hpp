@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/graph/kernel.hpp"
 #include "core/ids.hpp"
-#include "core/kernel.hpp"
 #include "platforms/cluster.hpp"
 #include "platforms/power_settings.hpp"
 #include "platforms/runtime_settings.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/field.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "core/yaml.hpp"
-#include "platforms/figure_text.hpp"
+#include "platforms/files/figure_text.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {

@@ -1,16 +1,18 @@
 #include "platforms/runtime_settings.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <ostream>
 
+#include "core/io/field.hpp"
+#include "core/io/yaml.hpp"
 #include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "core/yaml.hpp"
-#include "platforms/figure_text.hpp"
-#include "platforms/presets.hpp"
-#include "platforms/runtime_file.hpp"
+#include "platforms/files/figure_text.hpp"
+#include "platforms/files/presets.hpp"
+#include "platforms/files/runtime_file.hpp"
 
 namespace dagcast {
 namespace {

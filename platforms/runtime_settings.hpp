@@ -18,7 +18,7 @@ inline constexpr double kBytesPerMebibyte = 1 << 20;
 
 using TimeByScheduler = std::map<std::string, double, std::less<>>;
 
-/// The task runtime's overheads and habits. docs/platforms.md explains each.
+/// The task runtime's overheads and habits. docs/runtimes.md explains each.
 struct RuntimeSettings {
   double submit_overhead_s = 0;
   double release_overhead_s = 0;

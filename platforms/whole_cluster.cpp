@@ -21,19 +21,19 @@ Machine Machine::whole(Platform platform) {
   for (const OtherNodes& kind : others) all.add_members(*kind.platform, kind.count);
 
   // Groups of one name stay together, as results list them.
-  std::vector<std::tuple<bool, std::string, HostId, WorkerId>> order;
-  for (HostId host = 0; host < all.members_.size(); ++host) {
-    const Machine& own = *all.members_[host].machine;
+  std::vector<std::tuple<bool, std::string, ClusterNodeId, WorkerId>> order;
+  for (ClusterNodeId node = 0; node < all.members_.size(); ++node) {
+    const Machine& own = *all.members_[node].machine;
     for (WorkerId worker = 0; worker < own.workers().size(); ++worker)
-      order.emplace_back(own.group_of(worker).kind == DeviceKind::cpu, own.group_of(worker).name, host, worker);
+      order.emplace_back(own.group_of(worker).kind == DeviceKind::cpu, own.group_of(worker).name, node, worker);
   }
   std::ranges::sort(order);
-  for (const auto& [is_cpu, group, host, local] : order) {
-    Member& member = all.members_[host];
+  for (const auto& [is_cpu, group, node, local] : order) {
+    Member& member = all.members_[node];
     const Worker& own = member.machine->workers()[local];
     const auto id = member.workers[local] = static_cast<WorkerId>(all.workers_.size());
-    all.workers_.push_back({fmt::format("node{}.{}", host, own.name), member.first_group + own.group,
-                            member.first_memory + own.node, own.socket, host});
+    all.workers_.push_back({fmt::format("node{}.{}", node, own.name), member.first_group + own.group,
+                            member.first_memory + own.node, own.socket, node});
     if (own.node != kHostNode) all.nodes_[member.first_memory + own.node].owner = id;
   }
   return all;

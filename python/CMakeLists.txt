@@ -17,7 +17,6 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 pybind11_add_module(dagcast_python NO_EXTRAS ${sources})
-dagcast_unite_folders(dagcast_python)
 target_include_directories(dagcast_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(dagcast_python PRIVATE dagcast_cli)
 target_compile_options(dagcast_python PRIVATE -O1)

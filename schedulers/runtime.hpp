@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
+#include "core/graph/task_graph.hpp"
 #include "core/random.hpp"
-#include "core/task_graph.hpp"
 #include "platforms/machine.hpp"
 
 namespace dagcast {

@@ -40,7 +40,7 @@ configure() {
   [[ -f $build_folder/CMakeCache.txt ]] && generator=()
   local name choices=()
   for name in DAGCAST_STARPU DAGCAST_STARPU_SOURCE DAGCAST_STARPU_PREFIX DAGCAST_STARPU_NATIVE_PREFIX \
-    DAGCAST_SANITIZE DAGCAST_FUZZ DAGCAST_UNITY; do
+    DAGCAST_SANITIZE DAGCAST_FUZZ; do
     [[ -v $name ]] && choices+=("-D$name=${!name}")
   done
   cmake -S "$root" -B "$build_folder" "${generator[@]}" --log-level=WARNING -DDAGCAST_WARNINGS_AS_ERRORS="$(strictness)" \

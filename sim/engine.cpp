@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
-#include "importers/load.hpp"
-#include "sim/idle_settings.hpp"
-#include "sim/lower_bound.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/run_profile.hpp"
-#include "sim/training_result.hpp"
+#include "sim/hosting/plugins.hpp"
+#include "sim/hosting/policy_lookup.hpp"
+#include "sim/results/lower_bound.hpp"
+#include "sim/results/run_profile.hpp"
+#include "sim/results/training_result.hpp"
 
 #define DAGCAST_ENGINES(ENTRY) ENTRY(simgrid_engine) ENTRY(starpu_engine) ENTRY(native_engine)
 
@@ -85,11 +84,6 @@ RunResult run_in_this_process(const Scenario& scenario, const RunRequest& reques
     for (const std::string& warning : scenario.warnings) message += "\ndagcast: warning: " + warning;
     throw SimulationError(message);
   }
-}
-
-RunResult run_in_this_process(const RunRequest& request) {
-  outputs_beside(request).claim("--trace", request.trace_path);
-  return run_in_this_process(Scenario(request), request);
 }
 
 RunResult record_run(const Scenario& scenario, const RunRequest& request,

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/outputs.hpp"
-#include "sim/ledger.hpp"
-#include "sim/noise.hpp"
+#include "core/io/outputs.hpp"
 #include "sim/request.hpp"
+#include "sim/results/ledger.hpp"
+#include "sim/scenario/noise.hpp"
 
 namespace dagcast {
 
@@ -32,10 +32,9 @@ void check_request(const Scenario& scenario, const RunRequest& request);
 /// Knows the run's inputs, and has no claim yet.
 Outputs outputs_beside(const RunRequest& request);
 
-// SimGrid allows one simulation per process, so a process may call only one of these, once. Others fork first, or
+// SimGrid allows one simulation per process, so a process may call this only once. Others fork first, or
 // use simulate().
 RunResult run_in_this_process(const Scenario& scenario, const RunRequest& request);
-RunResult run_in_this_process(const RunRequest& request);
 
 /// For engines: calls `simulation` with a fresh ledger, completes its result and writes the trace.
 RunResult record_run(const Scenario& scenario, const RunRequest& request,

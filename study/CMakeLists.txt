@@ -1,4 +1,4 @@
-dagcast_layer(study USES dagcast_sim
+dagcast_layer(study . LINKS dagcast_importers
               PRIVATE Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::Digests)
 
 # The report's page, its scripts and the plotting library become part of the program; see report/assets.cpp.

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "sim/engine.hpp"
-#include "sim/messages.hpp"
+#include "sim/hosting/messages.hpp"
 
 namespace dagcast {
 

@@ -4,9 +4,10 @@
 #include <list>
 #include <vector>
 
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/request.hpp"
 #include "sim/result.hpp"
-#include "sim/scenario.hpp"
+#include "sim/scenario/scenario.hpp"
 
 namespace dagcast {
 

@@ -2,11 +2,12 @@
 
 #include <filesystem>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
+#include "importers/load_scenario.hpp"
 #include "sim/engine.hpp"
-#include "sim/plugins/plugins.hpp"
+#include "sim/hosting/plugins.hpp"
 #include "study/batch.hpp"
 #include "study/report/report.hpp"
 
@@ -76,7 +77,7 @@ Comparison compare_schedulers(const ComparisonRequest& request, const Listener& 
   std::vector<std::vector<RunRequest>> runs;
   for (std::size_t setting = 0; setting < study.setting_count(); ++setting) {
     runs.push_back(plan_runs(request, study, setting));
-    scenarios.emplace_back(runs.back().front());
+    scenarios.push_back(load_scenario(runs.back().front()));
     for (const RunRequest& first : std::span(runs.back()).first(policies)) check_request(scenarios.back(), first);
   }
   const unsigned jobs =
@@ -102,7 +103,7 @@ RunResult run_with_report(RunRequest request, const std::string& report_path) {
   request.profile_size = profile_size(1);
   RunResult result;
   run_and_analyse(study_of(request, {request.scheduler}, 1), report_path, request.force, [&] {
-    result = run_in_this_process(request);
+    result = run_in_this_process(load_scenario(request), request);
     return std::vector{record_of(result)};
   });
   return result;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "study/analysis.hpp"
+#include "study/analysis/analysis.hpp"
 #include "study/listener.hpp"
 
 namespace dagcast {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/csv.hpp"
+#include "core/io/csv.hpp"
 
 namespace dagcast {
 

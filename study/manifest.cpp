@@ -2,8 +2,8 @@
 
 #include <ostream>
 
+#include "sim/engines/versions.hpp"
 #include "sim/json.hpp"
-#include "sim/versions.hpp"
 
 namespace dagcast {
 

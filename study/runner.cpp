@@ -5,9 +5,10 @@
 #include <cstring>
 #include <sstream>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/registry.hpp"
 #include "sim/engine.hpp"
+#include "study/analysis/tables.hpp"
 #include "study/batch.hpp"
 #include "study/manifest.hpp"
 #include "study/report/report.hpp"
@@ -15,7 +16,6 @@
 #include "study/study_file.hpp"
 #include "study/study_folder.hpp"
 #include "study/sweep/grid_check.hpp"
-#include "study/tables.hpp"
 
 namespace dagcast {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/options.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "sim/worker_sums.hpp"
+#include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {

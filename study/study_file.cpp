@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include "core/document.hpp"
+#include "core/io/document.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "core/units.hpp"

@@ -1,7 +1,7 @@
 #include "study/study_folder.hpp"
 
 #include <array>
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "study/sweep/inputs.hpp"
 
 namespace dagcast {

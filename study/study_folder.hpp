@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/outputs.hpp"
+#include "core/io/outputs.hpp"
 
 namespace dagcast {
 

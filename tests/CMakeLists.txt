@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+dagcast_precompile_headers(precompiled_for_tests ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp <gtest/gtest.h> <nlohmann/json.hpp>)
+target_link_libraries(precompiled_for_tests PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
+target_compile_options(precompiled_for_tests PRIVATE -O0)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(dagcast_test_support STATIC ${support_sources})
 target_include_directories(dagcast_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -31,7 +35,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/native/")
 add_executable(dagcast_tests ${sources})
-dagcast_unite_folders(dagcast_tests)
+dagcast_use_precompiled_headers(dagcast_tests precompiled_for_tests)
 target_link_libraries(dagcast_tests PRIVATE dagcast_test_support)
 target_compile_definitions(dagcast_tests PRIVATE DAGCAST_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(dagcast_tests ${programs} fake_nvml)
@@ -41,7 +45,7 @@ gtest_discover_tests(dagcast_tests ${discovery})
 if(DAGCAST_HAS_NATIVE)
   file(GLOB native_sources CONFIGURE_DEPENDS native/*_test.cpp)
   add_executable(dagcast_native_tests ${native_sources})
-  dagcast_unite_folders(dagcast_native_tests)
+  dagcast_use_precompiled_headers(dagcast_native_tests precompiled_for_tests)
   target_link_libraries(dagcast_native_tests PRIVATE dagcast_test_support dagcast_native)
   add_dependencies(dagcast_native_tests ${programs})
   gtest_discover_tests(dagcast_native_tests ${discovery} RUN_SERIAL ON)
@@ -63,6 +67,8 @@ foreach(script IN LISTS scripts)
   set_tests_properties(Program.${name} PROPERTIES TIMEOUT 900 COST 10
                        ENVIRONMENT "DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
+
+set_tests_properties(Program.slurm_test PROPERTIES LABELS heavy)
 
 # A small part of the grid that holds the default engine to StarPU.
 if(TARGET dagcast-starpu)

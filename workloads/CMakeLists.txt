@@ -1,1 +1,4 @@
-dagcast_layer(workloads TYPE OBJECT USES dagcast_core)
+dagcast_layer(workloads . FLAT USES graph)
+dagcast_layer(training training USES workloads)
+dagcast_layer(generators generators USES training)
+dagcast_layer(workload_files files USES training PRIVATE rapidjson)

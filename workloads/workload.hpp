@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/graph/task_graph.hpp"
 #include "core/options.hpp"
-#include "core/task_graph.hpp"
 
 namespace dagcast {
 

@@ -6,14 +6,14 @@
 #include <random>
 
 #include "calibrate/excerpt.hpp"
+#include "calibrate/fitting/overhead_model.hpp"
 #include "calibrate/kernel_census.hpp"
 #include "calibrate/kernel_key.hpp"
 #include "calibrate/meter/meters.hpp"
-#include "calibrate/overhead_model.hpp"
 #include "calibrate/portable/sample_log.hpp"
 #include "importers/load.hpp"
-#include "sim/native/helper/runner.hpp"
-#include "sim/native/helper/topology.hpp"
+#include "sim/engines/native/helper/runner.hpp"
+#include "sim/engines/native/helper/topology.hpp"
 
 namespace dagcast::meter {
 namespace {

@@ -9,8 +9,8 @@
 #include "calibrate/portable/sample_log.hpp"
 #include "calibrate/rapl.hpp"
 #include "kernels/cpu/computation.hpp"
-#include "sim/native/helper/runner.hpp"
-#include "sim/native/helper/topology.hpp"
+#include "sim/engines/native/helper/runner.hpp"
+#include "sim/engines/native/helper/topology.hpp"
 
 namespace dagcast::meter {
 namespace {

@@ -4,7 +4,7 @@
 #include "calibrate/meter/meters.hpp"
 #include "calibrate/meter_client.hpp"
 #include "core/units.hpp"
-#include "sim/starpu/bridge/guard.hpp"
+#include "sim/engines/starpu/bridge/guard.hpp"
 
 namespace dagcast::meter {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "sim/scenario.hpp"
+#include "sim/scenario/scenario.hpp"
 
 namespace dagcast::meter {
 

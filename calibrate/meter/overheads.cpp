@@ -3,13 +3,13 @@
 #include <functional>
 #include <set>
 
+#include "calibrate/fitting/overhead_model.hpp"
+#include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/meter/meters.hpp"
-#include "calibrate/overhead_model.hpp"
 #include "calibrate/portable/sample_log.hpp"
-#include "calibrate/robust_statistics.hpp"
-#include "core/graph_builder.hpp"
-#include "sim/native/helper/runner.hpp"
-#include "sim/native/helper/topology.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "sim/engines/native/helper/runner.hpp"
+#include "sim/engines/native/helper/topology.hpp"
 
 namespace dagcast::meter {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/kernel.hpp"
+#include "core/graph/kernel.hpp"
 
 namespace dagcast::kineto {
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "platforms/gpu_model.hpp"
+#include "core/text.hpp"
+#include "platforms/files/gpu_model.hpp"
 
 namespace dagcast::kineto {
 namespace {

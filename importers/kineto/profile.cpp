@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
-#include "core/input_file.hpp"
+#include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "importers/importer.hpp"
 #include "importers/kineto/kernel_names.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/kernel.hpp"
+#include "core/graph/kernel.hpp"
 
 namespace dagcast::kineto {
 

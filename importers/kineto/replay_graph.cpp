@@ -6,7 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 #include "core/units.hpp"
 #include "importers/kineto/converters.hpp"
 #include "importers/kineto/streams.hpp"

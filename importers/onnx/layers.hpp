@@ -1,7 +1,7 @@
 #pragma once
 
 #include "importers/onnx/shapes.hpp"
-#include "workloads/layer_graph.hpp"
+#include "workloads/training/layer_graph.hpp"
 
 namespace dagcast::onnx_import {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "core/kernel.hpp"
+#include "core/graph/kernel.hpp"
 
 namespace dagcast::onnx_import {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "importers/onnx/model.hpp"
-#include "workloads/layer_graph.hpp"
+#include "workloads/training/layer_graph.hpp"
 
 namespace dagcast::onnx_import {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 
 namespace dagcast::starpu {

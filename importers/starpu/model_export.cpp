@@ -5,7 +5,7 @@
 #include <ostream>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "importers/starpu/kernel_shapes.hpp"
 

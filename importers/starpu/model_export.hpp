@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/outputs.hpp"
+#include "core/io/outputs.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast::starpu {

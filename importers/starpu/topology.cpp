@@ -6,7 +6,7 @@
 #include "core/units.hpp"
 #include "importers/starpu/line_reader.hpp"
 #include "importers/xml_file.hpp"
-#include "platforms/redundant_buses.hpp"
+#include "platforms/files/redundant_buses.hpp"
 
 namespace dagcast::starpu {
 namespace {

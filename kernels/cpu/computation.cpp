@@ -193,7 +193,9 @@ Operand Computation::bind(TaskId task, const Pieces& pieces, std::span<const Buf
   }
   // A task of a split layer has its slice's number last in its name.
   const std::uint32_t slice = facts.label.indices[2];
-  if (slice == kNoId || spec == nullptr || spec->channels == 0 || operand.elements == spec->elements) return operand;
+  if (spec == nullptr || spec->channels == 0 || operand.elements == spec->elements ||
+      slice >= operand.elements / spec->elements)
+    return operand;
   const Bytes width = spec->channels * element;
   void* own = workspace.scratch<std::byte>(spec->elements * element).data();
   copy_rows(own, width, static_cast<char*>(operand.values) + slice * width, width * (operand.elements / spec->elements),

@@ -4,7 +4,7 @@
 #include "cli/command_line.hpp"
 #include "native/bindings.hpp"
 #include "schedulers/plugin.hpp"
-#include "sim/plugins/plugins.hpp"
+#include "sim/hosting/plugins.hpp"
 
 namespace dagcast::python {
 namespace {

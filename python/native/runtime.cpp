@@ -2,7 +2,7 @@
 
 #include "native/bindings.hpp"
 #include "schedulers/eviction_policy.hpp"
-#include "workloads/graph_file.hpp"
+#include "workloads/files/graph_file.hpp"
 
 namespace dagcast::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "schedulers/support/planned_uses.hpp"
+#include "schedulers/planning/planned_uses.hpp"
 
 namespace dagcast {
 namespace {

@@ -4,7 +4,7 @@
 // Gonthier, Marchal and Thibault, "Memory-aware scheduling of tasks sharing data on multiple GPUs with dynamic
 // runtime systems", 2022.
 
-#include "schedulers/support/planned_uses.hpp"
+#include "schedulers/planning/planned_uses.hpp"
 
 namespace dagcast {
 namespace {

@@ -8,8 +8,8 @@
 #include <algorithm>
 
 #include "core/units.hpp"
+#include "schedulers/planning/darts_plans.hpp"
 #include "schedulers/scheduler.hpp"
-#include "schedulers/support/darts_plans.hpp"
 #include "schedulers/support/sleepers.hpp"
 
 namespace dagcast {

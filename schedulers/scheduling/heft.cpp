@@ -10,8 +10,8 @@
 #include <deque>
 #include <limits>
 
+#include "schedulers/planning/heft_plan.hpp"
 #include "schedulers/scheduler.hpp"
-#include "schedulers/support/heft_plan.hpp"
 
 namespace dagcast {
 namespace {

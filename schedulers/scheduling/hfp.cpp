@@ -10,8 +10,8 @@
 
 #include "core/node_recycler.hpp"
 #include "core/units.hpp"
+#include "schedulers/planning/fair_packing.hpp"
 #include "schedulers/scheduler.hpp"
-#include "schedulers/support/fair_packing.hpp"
 #include "schedulers/support/sleepers.hpp"
 #include "schedulers/support/task_pool.hpp"
 

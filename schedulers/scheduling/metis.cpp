@@ -8,8 +8,8 @@
 
 #include "core/node_recycler.hpp"
 #include "core/units.hpp"
+#include "schedulers/planning/graph_partition.hpp"
 #include "schedulers/scheduler.hpp"
-#include "schedulers/support/graph_partition.hpp"
 #include "schedulers/support/sleepers.hpp"
 #include "schedulers/support/task_pool.hpp"
 

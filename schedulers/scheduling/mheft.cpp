@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <set>
 
+#include "schedulers/planning/heft_plan.hpp"
+#include "schedulers/planning/memory_booking.hpp"
 #include "schedulers/scheduler.hpp"
-#include "schedulers/support/heft_plan.hpp"
-#include "schedulers/support/memory_booking.hpp"
 
 namespace dagcast {
 namespace {

@@ -5,8 +5,8 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "study/analysis/tables.hpp"
 #include "study/study_file.hpp"
-#include "study/tables.hpp"
 
 namespace dagcast {
 namespace {

@@ -10,9 +10,9 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "sim/engine.hpp"
-#include "sim/noise.hpp"
-#include "study/statistics.hpp"
-#include "study/tables.hpp"
+#include "sim/scenario/noise.hpp"
+#include "study/analysis/statistics.hpp"
+#include "study/analysis/tables.hpp"
 
 namespace dagcast {
 namespace {

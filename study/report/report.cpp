@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "study/analysis_json.hpp"
+#include "study/analysis/analysis_json.hpp"
 #include "study/report/assets.hpp"
 
 namespace dagcast {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iosfwd>
 
-#include "study/analysis.hpp"
+#include "study/analysis/analysis.hpp"
 
 namespace dagcast {
 

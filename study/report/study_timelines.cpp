@@ -2,7 +2,8 @@
 
 #include <ostream>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
+#include "importers/load_scenario.hpp"
 #include "sim/engine.hpp"
 #include "study/batch.hpp"
 
@@ -50,7 +51,7 @@ std::vector<Timeline> trace_timelines(const Sweep& sweep, const Analysis& analys
     paths.push_back(path);
     if (path_exists(path)) continue;
     const auto trace = [&] {
-      RunResult result = run_in_this_process(request);
+      RunResult result = run_in_this_process(load_scenario(request), request);
       sweep.inputs.require_unchanged(request);
       return result;
     };

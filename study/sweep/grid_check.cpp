@@ -3,12 +3,12 @@
 #include <map>
 #include <set>
 
-#include "core/files.hpp"
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "core/io/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "importers/load.hpp"
-#include "platforms/runtime_file.hpp"
+#include "platforms/files/runtime_file.hpp"
 #include "sim/engine.hpp"
 #include "study/batch.hpp"
 #include "workloads/workload.hpp"
@@ -33,7 +33,7 @@ Platform check_platform(const Study& study, std::size_t configuration, const Run
                         const TaskGraph& graph) {
   try {
     if (!request.runtime.empty()) {
-      const YamlNode block = load_runtime(request.runtime);
+      const Tree block = load_runtime(request.runtime);
       read_runtime_settings(Field(block));
     }
   } catch (const InputError& error) {

@@ -8,12 +8,12 @@
 #include <random>
 #include <set>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
-#include "platforms/presets.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/versions.hpp"
+#include "platforms/files/presets.hpp"
+#include "sim/engines/versions.hpp"
+#include "sim/hosting/plugins.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

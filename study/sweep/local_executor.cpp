@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "importers/load_scenario.hpp"
 #include "sim/engine.hpp"
 #include "study/batch.hpp"
 #include "study/sweep/executors.hpp"
@@ -10,9 +11,9 @@ namespace {
 
 constexpr std::int64_t kMostShards = 100'000;
 
-Scenario load_scenario(const Sweep& sweep, std::size_t run) {
+Scenario load_unchanged(const Sweep& sweep, std::size_t run) {
   const RunRequest request = sweep.study.request(run);
-  Scenario scenario(request);
+  Scenario scenario = load_scenario(request);
   sweep.inputs.require_unchanged(request);
   return scenario;
 }
@@ -20,7 +21,7 @@ Scenario load_scenario(const Sweep& sweep, std::size_t run) {
 // Loading once saves more than it costs only if the runs outnumber the cores, which wait meanwhile.
 std::optional<Scenario> load_if_shared(const Sweep& sweep, const std::vector<std::size_t>& runs, unsigned jobs) {
   try {
-    if (runs.size() > jobs) return load_scenario(sweep, runs.front());
+    if (runs.size() > jobs) return load_unchanged(sweep, runs.front());
   } catch (const std::exception&) {
     return std::nullopt;  // each run meets the same error, and records it
   }
@@ -30,7 +31,7 @@ std::optional<Scenario> load_if_shared(const Sweep& sweep, const std::vector<std
 RunResult simulate_run(const Sweep& sweep, std::size_t run, const std::optional<Scenario>& shared) {
   const RunRequest request = sweep.study.request(run);
   RunResult result =
-      shared ? run_in_this_process(*shared, request) : run_in_this_process(load_scenario(sweep, run), request);
+      shared ? run_in_this_process(*shared, request) : run_in_this_process(load_unchanged(sweep, run), request);
   // The other engines read the files again.
   if (request.engine != "simgrid") sweep.inputs.require_unchanged(request);
   return record_of(std::move(result)).result;

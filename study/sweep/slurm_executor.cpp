@@ -4,11 +4,11 @@
 #include <ostream>
 #include <thread>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "sim/plugins/plugins.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/hosting/plugins.hpp"
 #include "study/sweep/executors.hpp"
 
 namespace dagcast {

@@ -1,11 +1,11 @@
 #include <cmath>
 
 #include "calibrate/excerpt.hpp"
+#include "calibrate/fitting/kernel_models.hpp"
+#include "calibrate/fitting/overhead_model.hpp"
+#include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/kernel_census.hpp"
 #include "calibrate/kernel_key.hpp"
-#include "calibrate/kernel_models.hpp"
-#include "calibrate/overhead_model.hpp"
-#include "calibrate/robust_statistics.hpp"
 #include "core/random.hpp"
 #include "importers/load.hpp"
 #include "platforms/cost_model.hpp"

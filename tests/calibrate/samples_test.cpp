@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "calibrate/portable/sample_log.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "importers/load.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

@@ -1,4 +1,4 @@
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "sim/json.hpp"
 #include "support/fixtures.hpp"
 

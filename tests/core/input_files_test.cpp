@@ -1,9 +1,12 @@
 #include <filesystem>
 
-#include "core/document.hpp"
-#include "core/files.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
+#include "core/io/yaml.hpp"
 #include "core/options.hpp"
 #include "core/random.hpp"
+#include "core/text.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {
@@ -25,13 +28,13 @@ TEST(Yaml, EncodingsAndLineEndsDoNotMatter) {
   for (const std::string& text : {std::string("\xef\xbb\xbf"
                                               "a: x\r\nb: y\r\n"),
                                   std::string("---\na: x\n...\n"), std::string("a: x\n---\n"), utf16}) {
-    const YamlNode root = parse_yaml(text, "f.yaml");
+    const Tree root = parse_yaml(text, "f.yaml");
     EXPECT_EQ(Field(root).require("a").text(), "x");
   }
 }
 
 TEST(Yaml, MergedKeysYieldToExplicitOnes) {
-  const YamlNode root = parse_yaml("base: &b {x: 1, y: 2}\nown: {<<: *b, y: 3}", "f.yaml");
+  const Tree root = parse_yaml("base: &b {x: 1, y: 2}\nown: {<<: *b, y: 3}", "f.yaml");
   EXPECT_EQ(Field(root).require("own").require("x").text(), "1");
   EXPECT_EQ(Field(root).require("own").require("y").text(), "3");
 }
@@ -53,31 +56,46 @@ TEST(Yaml, BracketsInNamesAndCommentsAreNotNesting) {
   EXPECT_EQ(parse_yaml(text, "f.yaml").children.size(), 6000);
 }
 
-TEST(Yaml, APackedListReadsAsAPlainOne) {
+TEST(Document, AStreamedListReadsAsAPlainOneInYamlAndInJson) {
   RandomStream random(1);
   const std::function<std::string(int)> value = [&](int depth) {
     const std::uint32_t kind = random.below(depth == 0 ? 2 : 4);
-    if (kind < 2) return kind == 0 ? "null" : std::string(1 + random.below(300), 'x');
-    std::string items;
+    if (kind < 2) return kind == 0 ? "null" : '"' + std::string(1 + random.below(300), 'x') + '"';
+    std::vector<std::string> items;
     for (std::uint32_t left = random.below(depth == 1 ? 40 : 4); left > 0; --left)
-      items += (kind == 2 ? "" : fmt::format("k{}: ", left)) + value(depth - 1) + ",\n  ";
-    return kind == 2 ? "[" + items + "]" : "{" + items + "}";
+      items.push_back((kind == 2 ? "" : fmt::format("\"k{}\": ", left)) + value(depth - 1));
+    return kind == 2 ? "[" + join(items, ",\n  ") + "]" : "{" + join(items, ",\n  ") + "}";
   };
-  std::string text = "tasks:\n";
-  for (int item = 0; item < 60; ++item) text += "- " + value(3) + "\n";
-  const YamlNode plain = parse_yaml(text, "f.yaml");
-  const YamlNode packed = parse_yaml(text, "f.yaml", "tasks");
-  ASSERT_EQ(packed.children[0].children.at(59).kind, YamlNode::Kind::packed);
-  const std::vector<Field> items = Field(plain).require("tasks").items();
-  Field(packed).require("tasks").for_each_item([&](const Field& item, std::size_t index) {
-    EXPECT_EQ(item.place() + item.as_yaml(), items[index].place() + items[index].as_yaml());
-  });
+  std::vector<std::string> values(2500);
+  std::ranges::generate(values, [&] { return value(3); });
+  const std::string json = "{\"format\": 1, \"tasks\": [" + join(values, ",\n") + "]}";
+  ASSERT_GT(json.size(), 1 << 20);  // several blocks
+  const ScratchFolder scratch;
+  for (const std::string& text : {json, "--- " + json}) {
+    const std::string path = scratch.write("f", text);
+    const Tree plain = parse_yaml(text, path);
+    const std::vector<Field> items = Field(plain).require("tasks").items();
+    std::size_t count = 0;
+    read_document(path, {DocumentKind::task_graph}, [&](Section /*section*/, const Field& item) {
+      EXPECT_EQ(item.line(), items.at(count).line());
+      EXPECT_EQ(item.as_yaml(), items.at(count++).as_yaml());
+    });
+    EXPECT_EQ(count, values.size());
+  }
+}
+
+TEST(Labels, AnyNameIsSpeltAsItWasRead) {
+  GraphBuilder builder;
+  for (const char* name : {"a(1,2,3)", "a(1,2,3,4)", "a(01)", "a(0)", "a()", "(7)", "a(1,)", "a(-1)", "a(4294967295)",
+                           "a(1)(2)", "a(1)b)", ")"})
+    EXPECT_EQ(builder.spell(builder.parse_label(name)), name);
+  EXPECT_EQ(builder.parse_label("b(1,2)").stem, builder.parse_label("b(3)").stem);
 }
 
 TEST(Yaml, AnyTextSurvivesQuoting) {
   for (const std::string text :
        {"plain", "a, b", "x: y", "#1", "null", "[", "say \"hi\"", "two\nlines", " pad ", "*a", "{b}"}) {
-    const YamlNode root = parse_yaml(fmt::format("a: {0}\nb: [{0}]", yaml_string(text)), "f.yaml");
+    const Tree root = parse_yaml(fmt::format("a: {0}\nb: [{0}]", yaml_string(text)), "f.yaml");
     EXPECT_EQ(Field(root).require("a").text(), text);
     EXPECT_EQ(Field(root).require("b").items().at(0).text(), text);
   }

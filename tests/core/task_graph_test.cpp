@@ -1,7 +1,7 @@
 #include <set>
 
 #include "conformance/random_case.hpp"
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

@@ -6,15 +6,15 @@
 #include <sstream>
 
 #include "calibrate/samples.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
+#include "core/io/scratch_folder.hpp"
 #include "core/options.hpp"
 #include "core/registry.hpp"
-#include "core/scratch_folder.hpp"
 #include "importers/load.hpp"
 #include "importers/save.hpp"
-#include "platforms/platform_file.hpp"
-#include "sim/noise.hpp"
-#include "sim/scenario.hpp"
+#include "platforms/files/platform_file.hpp"
+#include "sim/scenario/noise.hpp"
+#include "sim/scenario/scenario.hpp"
 #include "study/gate/baseline.hpp"
 #include "study/study_file.hpp"
 

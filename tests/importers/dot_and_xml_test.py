@@ -116,14 +116,17 @@ def test_a_run_repeats_the_warnings_of_an_import(bench):
 
 def topology(version='version="2.0"', machine="", package="", more=""):
     cores = "".join(
-        f'<object type="Core" cpuset="{1 << core:#x}"><object type="PU" os_index="{core}" cpuset="{1 << core:#x}"/></object>'
+        f'<object type="Core" cpuset="{1 << core:#x}">'
+        f'<object type="PU" os_index="{core}" cpuset="{1 << core:#x}"/></object>'
         for core in range(4)
     )
     gpu = """<object type="PCIDev" pci_busid="0000:07:00.0" pci_type="0302 [10de:20b0]" pci_link_speed="1">
     <object type="OSDev" gp_index="8" name="nvml0" osdev_type="5"/>
-    <object type="OSDev" name="cuda0" osdev_type="5"><info name="CUDAGlobalMemorySize" value="33554432"/></object></object>"""
+    <object type="OSDev" name="cuda0" osdev_type="5"><info name="CUDAGlobalMemorySize" value="33554432"/>
+    </object></object>"""
     return f"""<topology {version}><object type="Machine" {machine}><object type="Package" gp_index="3">
-    <object type="NUMANode" os_index="0" local_memory="{2**34}"/>{package}{cores}</object>{gpu}</object>{more}</topology>"""
+    <object type="NUMANode" os_index="0" local_memory="{2**34}"/>{package}{cores}</object>{gpu}</object>
+    {more}</topology>"""
 
 
 def imported(bench, text):

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "importers/starpu/model_export.hpp"
 #include "importers/starpu/model_file.hpp"
 #include "support/fixtures.hpp"

@@ -63,7 +63,8 @@ def test_a_paje_trace_calibrates(bench, samples):
 
 
 def record(job, worker, start, end, more=""):
-    return f"Name: k\nJobId: {job}\nWorkerId: {worker}\nMemoryNode: 0\nStartTime: {start}\nEndTime: {end}\nMPIRank: -1\n{more}"
+    dates = f"StartTime: {start}\nEndTime: {end}\n"
+    return f"Name: k\nJobId: {job}\nWorkerId: {worker}\nMemoryNode: 0\n{dates}MPIRank: -1\n{more}"
 
 
 @pytest.mark.parametrize(("mode", "turns"), [("RWC", 4), ("R", 2)])

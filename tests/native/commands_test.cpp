@@ -5,10 +5,10 @@
 #include <future>
 #include <thread>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "native/real_run.hpp"
+#include "sim/hosting/child.hpp"
 #include "sim/json.hpp"
-#include "sim/process/child.hpp"
 
 namespace dagcast::test {
 namespace {

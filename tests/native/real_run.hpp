@@ -1,8 +1,8 @@
 #pragma once
 
 #include "importers/load.hpp"
-#include "sim/native/helper/runner.hpp"
-#include "sim/native/helper/topology.hpp"
+#include "sim/engines/native/helper/runner.hpp"
+#include "sim/engines/native/helper/topology.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

@@ -1,9 +1,9 @@
-#include "platforms/platform_file.hpp"
+#include "platforms/files/platform_file.hpp"
 
 #include <sstream>
 
 #include "importers/load.hpp"
-#include "platforms/presets.hpp"
+#include "platforms/files/presets.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

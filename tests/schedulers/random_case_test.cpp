@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/random_case.hpp"
-#include "core/document.hpp"
-#include "core/files.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
+#include "core/io/yaml.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {
@@ -43,8 +44,7 @@ class UndrawnFields {
       if (!schema.contains(key)) continue;
       for (const nlohmann::json& choice : schema[key]) strike(value, choice);
     }
-    if (schema.contains("items"))
-      value.for_each_item([&](const Field& item, std::size_t) { strike(item, schema["items"]); });
+    if (schema.contains("items")) value.for_each_item([&](const Field& item) { strike(item, schema["items"]); });
     for (const Field& entry : value.is_map() ? value.entries() : std::vector<Field>()) {
       if (schema.contains("properties") && schema["properties"].contains(entry.key())) {
         undrawn_.erase(&schema["properties"][entry.key()]);
@@ -65,7 +65,7 @@ TEST(RandomCases, DrawEveryFieldOfAGraphAndAPlatform) {
   EXPECT_TRUE(mentions(graph.names(), {"pause", "submit_at"}));
   for (std::uint64_t seed = 1; seed <= 600; ++seed) {
     const RandomCase facts(seed, static_cast<RandomCase::Variant>(seed % RandomCase::kVariants));
-    graph.strike(Field(parse_document("format: 1\n" + facts.graph_text(), "graph", {DocumentKind::task_graph}).root));
+    graph.strike(Field(parse_yaml("format: 1\n" + facts.graph_text(), "graph")));
     platform.strike(
         Field(parse_document("format: 1\n" + facts.platform_text(), "platform", {DocumentKind::platform}).root));
   }

@@ -1,5 +1,5 @@
 #include "importers/load.hpp"
-#include "schedulers/support/heft_plan.hpp"
+#include "schedulers/planning/heft_plan.hpp"
 #include "schedulers/support/ready_queues.hpp"
 #include "support/fake_runtime.hpp"
 #include "support/fixtures.hpp"

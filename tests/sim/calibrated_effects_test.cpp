@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "sim/noise.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/scenario/noise.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

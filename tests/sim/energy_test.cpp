@@ -1,10 +1,10 @@
 #include <simgrid/plugins/energy.h>
 
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "importers/load.hpp"
+#include "sim/engines/simgrid/platform_api.hpp"
+#include "sim/hosting/child.hpp"
 #include "sim/json.hpp"
-#include "sim/process/child.hpp"
-#include "sim/simgrid/platform_api.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

@@ -3,7 +3,7 @@
 #include <glpk.h>
 
 #include "core/random.hpp"
-#include "sim/lower_bound.hpp"
+#include "sim/results/lower_bound.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

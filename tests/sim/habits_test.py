@@ -178,7 +178,8 @@ def test_a_pause_waits_for_all_and_then_clears(bench, pauses, makespan_s):
 
 def test_a_task_cannot_wait_across_a_pause(bench):
     tasks = [{"time": {"cpu": "1s"}, "after": "b"}, {"name": "b", "time": {"cpu": "1s"}, "pause": "0B"}]
-    assert "after a pause" in bench.case({"devices": {"cpu": {"kind": "cpu"}}}, {"tasks": tasks}, status=2)
+    machine = {"devices": {"cpu": {"kind": "cpu"}}, "runtime": {"application_pauses": True}}
+    assert "after a pause" in bench.case(machine, {"tasks": tasks}, status=2)
 
 
 # With merges in a deep pipeline: our schedulers must hear of their ends, and the GPUs must wake after them.

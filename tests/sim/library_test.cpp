@@ -1,7 +1,7 @@
 #include <future>
 
-#include "sim/noise.hpp"
-#include "sim/process/child.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/scenario/noise.hpp"
 #include "sim/simulate.hpp"
 #include "support/fixtures.hpp"
 

@@ -1,7 +1,8 @@
 // A faulty policy must end in a message, not in a number.
 
-#include "sim/process/child.hpp"
-#include "sim/simgrid/simulation.hpp"
+#include "sim/engines/simgrid/simgrid_engine.hpp"
+#include "sim/hosting/child.hpp"
+#include "sim/hosting/policy_lookup.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

@@ -1,4 +1,4 @@
-#include "sim/simgrid/slab_pool.hpp"
+#include "sim/model/starpu/slab_pool.hpp"
 
 #include <gtest/gtest.h>
 

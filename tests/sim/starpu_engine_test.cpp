@@ -2,13 +2,13 @@
 #include <map>
 
 #include "conformance/trace_checker.hpp"
-#include "core/files.hpp"
+#include "core/io/files.hpp"
 #include "core/registry.hpp"
 #include "schedulers/scheduler.hpp"
+#include "sim/engines/starpu/scheduler_choice.hpp"
+#include "sim/hosting/child.hpp"
 #include "sim/json.hpp"
-#include "sim/process/child.hpp"
 #include "sim/simulate.hpp"
-#include "sim/starpu/scheduler_choice.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {

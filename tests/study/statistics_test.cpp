@@ -1,7 +1,7 @@
-#include "study/statistics.hpp"
+#include "study/analysis/statistics.hpp"
 
 #include "core/random.hpp"
-#include "study/analysis.hpp"
+#include "study/analysis/analysis.hpp"
 #include "study/study_file.hpp"
 #include "support/fixtures.hpp"
 

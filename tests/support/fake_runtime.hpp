@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "sim/policy_choice.hpp"
-#include "sim/scenario_runtime.hpp"
+#include "sim/hosting/policy_lookup.hpp"
+#include "sim/model/scenario_runtime.hpp"
 
 namespace dagcast::test {
 

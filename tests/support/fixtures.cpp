@@ -5,11 +5,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/document.hpp"
-#include "core/files.hpp"
-#include "platforms/platform_file.hpp"
+#include "core/io/document.hpp"
+#include "core/io/files.hpp"
+#include "importers/load_scenario.hpp"
+#include "platforms/files/platform_file.hpp"
 #include "study/batch.hpp"
-#include "workloads/graph_file.hpp"
+#include "workloads/files/graph_file.hpp"
 
 namespace dagcast::test {
 namespace {
@@ -41,9 +42,7 @@ Platform platform_of(const std::string& text, const std::vector<std::string>& ov
   return parse_platform("format: 1\n" + text, "p.yaml", overrides);
 }
 
-TaskGraph graph_of(const std::string& text) {
-  return read_task_graph(Field(parse_document("format: 1\n" + text, "g.yaml", {DocumentKind::task_graph}).root));
-}
+TaskGraph graph_of(const std::string& text) { return parse_task_graph("format: 1\n" + text, "g.yaml"); }
 
 RunResult run(const Scenario& scenario, const RunRequest& request) {
   RunResult result;
@@ -55,7 +54,7 @@ RunResult run(const std::string& platform, const std::string& graph, const RunRe
   return run(Scenario(platform_of(platform, request.overrides), graph_of(graph)), request);
 }
 
-RunResult run(const RunRequest& request) { return run(Scenario(request), request); }
+RunResult run(const RunRequest& request) { return run(load_scenario(request), request); }
 
 std::string input_error_of(const std::function<void()>& action) { return error_of<InputError>(action); }
 

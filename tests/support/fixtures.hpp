@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/scratch_folder.hpp"
+#include "core/io/scratch_folder.hpp"
 #include "sim/request.hpp"
 #include "sim/result.hpp"
-#include "sim/scenario.hpp"
+#include "sim/scenario/scenario.hpp"
 
 namespace dagcast::test {
 

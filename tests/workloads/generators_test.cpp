@@ -1,7 +1,7 @@
 #include <map>
 
 #include "importers/load.hpp"
-#include "platforms/presets.hpp"
+#include "platforms/files/presets.hpp"
 #include "support/fixtures.hpp"
 #include "workloads/workload.hpp"
 

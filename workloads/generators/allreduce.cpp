@@ -1,7 +1,7 @@
 // One all-reduce by itself, as a network benchmark would run it.
 
 #include "core/units.hpp"
-#include "workloads/all_reduce.hpp"
+#include "workloads/training/all_reduce.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

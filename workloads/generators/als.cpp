@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

@@ -1,8 +1,8 @@
 // The right-looking tiled Cholesky factorisation, in the order and with the priorities and hints of StarPU's
 // cholesky_implicit example.
 
-#include "workloads/cholesky_unfoldings.hpp"
-#include "workloads/tiled_matrix.hpp"
+#include "workloads/generators/cholesky_unfoldings.hpp"
+#include "workloads/generators/tiled_matrix.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

@@ -2,7 +2,7 @@
 // and by filter in the convolution, its bias and the pooling. As its trace shows, DAHL submits layer by layer, and
 // pauses between its three modules on the way back.
 
-#include "workloads/training_graph.hpp"
+#include "workloads/training/training_graph.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

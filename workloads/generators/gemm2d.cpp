@@ -1,7 +1,7 @@
 // Every block-row of A times every block-column of B, as independent tasks that only read: the memory-bound
 // scheduling benchmark of Gonthier, Marchal and Thibault.
 
-#include "workloads/tiled_matrix.hpp"
+#include "workloads/generators/tiled_matrix.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

@@ -1,7 +1,7 @@
 // The right-looking tiled LU factorisation without pivoting, in the order and with the priorities and hints of
 // StarPU's implicit LU example.
 
-#include "workloads/tiled_matrix.hpp"
+#include "workloads/generators/tiled_matrix.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

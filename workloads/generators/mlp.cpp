@@ -1,6 +1,6 @@
 // A multi-layer perceptron with ReLU, sized by default for MNIST-like images.
 
-#include "workloads/training_graph.hpp"
+#include "workloads/training/training_graph.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

@@ -1,7 +1,7 @@
 // The tiled QR factorisation with a flat tree (Buttari, Langou, Kurzak and Dongarra, "A class of parallel tiled linear
 // algebra algorithms for multicore architectures", 2009).
 
-#include "workloads/tiled_matrix.hpp"
+#include "workloads/generators/tiled_matrix.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 #include "core/random.hpp"
 #include "core/units.hpp"
 #include "workloads/workload.hpp"

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "workloads/training_graph.hpp"
+#include "workloads/training/training_graph.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

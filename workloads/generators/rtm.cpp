@@ -1,7 +1,7 @@
 // Reverse time migration. A source wave is stepped forward through a cube, with a snapshot every few steps. A receiver
 // wave is then stepped backward, and correlated with the snapshots in reverse order. The cube is cut into slabs.
 
-#include "workloads/stencil_grid.hpp"
+#include "workloads/generators/stencil_grid.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

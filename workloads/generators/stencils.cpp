@@ -1,7 +1,7 @@
 // Explicit sweeps over a line and over a square. A tile holds the field at two times.
 
-#include "workloads/stencil_grid.hpp"
-#include "workloads/tiled_matrix.hpp"
+#include "workloads/generators/stencil_grid.hpp"
+#include "workloads/generators/tiled_matrix.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {

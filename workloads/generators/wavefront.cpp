@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "core/graph_builder.hpp"
+#include "core/graph/graph_builder.hpp"
 #include "core/units.hpp"
 #include "workloads/workload.hpp"
 

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/graph/access.hpp"
+#include "core/graph/training_notes.hpp"
+
+namespace dagcast {
+
+/// The kernel of a task that only moves data. The runtime carries it out beside its worker's kernels, in no time.
+inline constexpr std::string_view kCommunication = "communication";
+
+/// Where a task must run. An index wraps around, so a graph runs on any machine.
+struct Binding {
+  enum class Kind : std::uint8_t {
+    none,
+    node,  // of a cluster
+    rank,  // the accelerators in order, and each node that has none
+  };
+
+  Kind kind = Kind::none;
+  std::uint32_t index = 0;
+};
+
+/// Which node of a cluster owns a datum: it starts there, and the tasks that write it run there.
+struct Home {
+  enum class Kind : std::uint8_t { none, node, tile };
+
+  Kind kind = Kind::none;
+  std::uint32_t row = 0;  // or the node
+  std::uint32_t column = 0;
+};
+
+/// A task of a search. Once it has run, its results are hopeless if `bound` is no more than the best score so far. It
+/// is skipped, and its results are hopeless too, if it reads temporaries and all of them are.
+struct Pruning {
+  double score;
+  double bound;
+};
+
+/// A finer graph that may run in place of one task, on parts of that task's data.
+struct Unfolding {
+  struct Part {
+    std::uint32_t argument;  // which of the coarse task's accesses
+    Bytes size_bytes;
+  };
+  struct Subtask {
+    OperationId operation;
+    std::vector<Access> accesses;  // of parts: reads, writes and updates
+    std::vector<std::uint32_t> successors = {};
+    std::uint32_t predecessors = 0;
+  };
+
+  std::vector<Part> parts;
+  std::vector<Subtask> subtasks;
+};
+
+/// A request to a service, which one task answers.
+struct ServedRequest {
+  double arrival_s;
+  TaskId answer;
+};
+
+/// Where an application that is not fully asynchronous would wait, and clear a buffer. A run makes it a Barrier, or
+/// not.
+struct Pause {
+  TaskId next_task;
+  Bytes cleared_bytes;
+};
+
+/// What only some graphs say about their tasks and data. The tables are empty until something is put in them.
+struct Annotations {
+  IdTable<Binding> bindings;
+  IdTable<Home> homes;
+  std::uint32_t tiles_per_block = 1;  // of the block-cyclic distribution; 0 for one block a node
+  IdTable<std::optional<Pruning>> prunings;
+  std::vector<Unfolding> unfoldings;
+  IdTable<std::uint32_t> unfolding_of{0, kNoId};  // by task
+  std::vector<ServedRequest> requests;            // in the order of their answers
+  /// The tasks before this one are a warm-up. The application waits for them, and only then starts the clock.
+  std::optional<TaskId> warmup_end;
+  std::vector<Pause> pauses;                       // in order
+  IdTable<std::uint32_t> microbatch_of{0, kNoId};  // by task; no two micro-batches of a graph share a number
+  std::optional<std::uint32_t> in_flight;          // micro-batches alive at once; nothing leaves it to the machine
+  /// Each rank is a process that submits its own tasks, and an accelerator runs them in that order.
+  bool ranks_keep_order = false;
+  std::optional<TrainingRun> training;
+
+  bool is_part_of_cluster = false;  // some tasks then wait for other nodes, which this graph does not show
+};
+
+/// Derives the subtasks' dependencies from their order and accesses.
+void link_subtasks(Unfolding& unfolding);
+/// Raises InputError unless the unfolding suits a task with these accesses.
+void check_unfolding(const Unfolding& unfolding, std::span<const Access> arguments);
+
+}  // namespace dagcast

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/io/tree_builder.hpp"
+
+namespace dagcast {
+
+/// Text that comes in blocks, each of which lies in a std::string.
+struct TextStream {
+  std::string_view head;
+  /// Gives the next block after the head, and an empty one at the end. Null if the head is all.
+  std::function<std::string_view()> read_more = {};
+};
+
+/// Whether the text is a JSON object, as far as its head shows. Any other is YAML.
+bool is_json(const TextStream& text);
+
+void read_json(const TextStream& text, TreeBuilder& builder);
+void read_yaml(const TextStream& text, TreeBuilder& builder);
+
+}  // namespace dagcast

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "schedulers/eviction_policy.hpp"
+
+namespace dagcast {
+
+// The engines trust the ids that a policy hands them. These stand between, for policies from outside the tree.
+
+/// `Interface` is RuntimeView or Runtime.
+template <class Interface>
+class CheckedView : public Interface {
+ public:
+  explicit CheckedView(const RuntimeView& inner) : inner_(inner) {}
+
+  const Machine& machine() const final { return inner_.machine(); }
+  const TaskGraph& graph() const final { return inner_.graph(); }
+  double now_s() const final { return inner_.now_s(); }
+  std::uint64_t seed() const final { return inner_.seed(); }
+  std::size_t task_count() const final { return inner_.task_count(); }
+  std::size_t data_count() const final { return inner_.data_count(); }
+  std::string task_name(TaskId task) const final { return inner_.task_name(known_task(task)); }
+
+  std::span<const Access> accesses(TaskId task) const final { return inner_.accesses(known_task(task)); }
+  std::int32_t priority(TaskId task) const final { return inner_.priority(known_task(task)); }
+  GroupSet eligible_groups(TaskId task) const final { return inner_.eligible_groups(known_task(task)); }
+  Implementation implementation_count(TaskId task, WorkerId worker) const final {
+    return inner_.implementation_count(known_task(task), known_worker(worker));
+  }
+  double duration_s(TaskId task, WorkerId worker, Implementation implementation) const final {
+    check_implementation(task, worker, implementation);
+    return inner_.duration_s(task, worker, implementation);
+  }
+  std::optional<double> energy_j(TaskId task, WorkerId worker, Implementation implementation) const final {
+    check_implementation(task, worker, implementation);
+    return inner_.energy_j(task, worker, implementation);
+  }
+
+  Bytes size_bytes(DataId data) const final { return inner_.size_bytes(known_datum(data)); }
+  CopyStatus status(DataId data, MemoryId memory) const final {
+    return inner_.status(known_datum(data), known_node(memory));
+  }
+  double transfer_s(DataId data, MemoryId memory) const final {
+    return inner_.transfer_s(known_datum(data), known_node(memory));
+  }
+  Bytes free_bytes(MemoryId memory) const final { return inner_.free_bytes(known_node(memory)); }
+
+  TaskId known_task(TaskId task) const { return known(task, task_count(), "task"); }
+  DataId known_datum(DataId data) const { return known(data, data_count(), "datum"); }
+  WorkerId known_worker(WorkerId worker) const { return known(worker, machine().workers().size(), "worker"); }
+  MemoryId known_node(MemoryId memory) const { return known(memory, machine().nodes().size(), "memory"); }
+
+  void require_can_run(TaskId task, WorkerId worker) const {
+    if (inner_.can_run(known_task(task), known_worker(worker))) return;
+    throw SimulationError(
+        fmt::format("{} cannot run task '{}'; ask can_run first", machine().workers()[worker].name, task_name(task)));
+  }
+
+ private:
+  static std::uint32_t known(std::uint32_t id, std::size_t count, std::string_view kind) {
+    if (id >= count) throw SimulationError(fmt::format("there is no {} {}: there are {}", kind, id, count));
+    return id;
+  }
+
+  void check_implementation(TaskId task, WorkerId worker, Implementation implementation) const {
+    require_can_run(task, worker);
+    known(implementation, inner_.implementation_count(task, worker), "implementation");
+  }
+
+  const RuntimeView& inner_;
+};
+
+class CheckedRuntime final : public CheckedView<Runtime> {
+ public:
+  explicit CheckedRuntime(Runtime& runtime) : CheckedView(runtime), runtime_(runtime) {}
+
+  std::span<const WorkerId> workers() const override { return runtime_.workers(); }
+  RandomStream& random() override { return runtime_.random(); }
+  void wake(WorkerId worker) override {
+    runtime_.wake(known_worker(worker));
+    ++wakes_;
+  }
+  void prefetch(TaskId task, WorkerId worker) override {
+    require_can_run(task, worker);
+    runtime_.prefetch(task, worker);
+  }
+  void plan(TaskId task, WorkerId worker, std::int64_t order) override {
+    runtime_.plan(known_task(task), known_worker(worker), order);
+  }
+  void unplan(TaskId task) override { runtime_.unplan(known_task(task)); }
+
+  std::uint64_t wakes() const { return wakes_; }
+
+ private:
+  Runtime& runtime_;
+  std::uint64_t wakes_ = 0;
+};
+
+class CheckedMemory final : public MemoryView {
+ public:
+  explicit CheckedMemory(const MemoryView& memory) : memory_(memory), view_(memory.runtime()) {}
+
+  const RuntimeView& runtime() const override { return view_; }
+  Protection protection(DataId data, MemoryId memory) const override {
+    return memory_.protection(view_.known_datum(data), view_.known_node(memory));
+  }
+  bool is_only_copy(DataId data, MemoryId memory) const override {
+    return memory_.is_only_copy(view_.known_datum(data), view_.known_node(memory));
+  }
+  DataId origin(DataId data) const override { return memory_.origin(view_.known_datum(data)); }
+
+ private:
+  const MemoryView& memory_;
+  CheckedView<RuntimeView> view_;
+};
+
+}  // namespace dagcast

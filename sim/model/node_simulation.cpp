@@ -1,0 +1,83 @@
+#include "sim/model/node_simulation.hpp"
+
+#include <algorithm>
+
+#include "sim/model/policy_checks.hpp"
+#include "sim/model/stall_report.hpp"
+#include "sim/model/starpu/starpu_parts.hpp"
+#include "sim/model/tasks/communication_tasks.hpp"
+#include "sim/model/tasks/pruner.hpp"
+#include "sim/model/tasks/unfolder.hpp"
+
+namespace dagcast {
+
+NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& request, const PolicyChoice& policies,
+                               Ledger& ledger, const Surroundings& surroundings)
+    : ScenarioRuntime(scenario, ledger.trace(), request.seed + (std::uint64_t{surroundings.node} << 48)),
+      ledger_(ledger),
+      on_warm_(surroundings.on_warm),
+      noise_(request.noise, request.seed),
+      clock_(surroundings.timeline, [this] { agenda_.settle(*this); }),
+      threads_(scenario.machine, clock_, ledger),
+      habits_(choose_driver_habits(scenario.machine.runtime())),
+      links_(scenario.machine, *habits_, surroundings.flows, clock_,
+             [this](Request::Id id, double start_s) { driver_.on_arrival(id, start_s); }),
+      copies_(live_graph_, agenda_),
+      allocator_(choose_allocator(scenario.machine, threads_, links_, clock_)),
+      memories_(live_graph_, copies_, *allocator_, *habits_, agenda_, clock_, ledger),
+      coherence_(live_graph_, copies_, memories_, agenda_),
+      memory_system_{live_graph_, scenario.machine, *habits_, copies_, *allocator_, memories_, coherence_},
+      queues_(scenario.machine),
+      requests_(memory_system_, queues_, threads_, agenda_),
+      driver_(memory_system_, requests_, queues_, links_, threads_, clock_, ledger),
+      data_(memory_system_, requests_, agenda_),
+      fetches_(scenario.machine, data_, agenda_),
+      flow_(live_graph_, copies_, data_, driver_, agenda_, clock_),
+      workers_({live_graph_, noise_, surroundings.flows, clock_, agenda_, threads_, memories_, data_, flow_, ledger},
+               policies.scheduler_name),
+      eviction_(policies.make_eviction(*this)) {
+  workers_.await_submissions(flow_.submission_span_s());
+  copies_.attach(*eviction_, false);
+  memories_.attach(*eviction_, policies.eviction);
+  scheduler_ = policies.make_scheduler(*this);
+  copies_.attach(*eviction_, scheduler_->watches_copies());
+  workers_.attach(*scheduler_, *eviction_);
+  add_handlers(ledger, surroundings);
+  clock_.call_at<&NodeSimulation::begin>(0, this, 0);
+}
+
+void NodeSimulation::add_handlers(Ledger& ledger, const Surroundings& surroundings) {
+  const TaskHandler::Parts parts{live_graph_, clock_, agenda_, fetches_, flow_, *scheduler_, *eviction_, ledger};
+  if (std::ranges::any_of(graph().operations(), &Operation::is_communication))
+    handlers_.push_back(std::make_unique<CommunicationTasks>(parts, surroundings.network, surroundings.node));
+  if (!graph().annotations().prunings.empty()) handlers_.push_back(std::make_unique<Pruner>(parts));
+  if (!graph().annotations().unfolding_of.empty())
+    handlers_.push_back(std::make_unique<Unfolder>(parts, data_, copies_));
+  for (const auto& handler : handlers_) flow_.add_interceptor(*handler);
+}
+
+void NodeSimulation::begin(std::uint32_t /*unused*/) {
+  const bool may_bypass_scheduler = !handlers_.empty() || !graph().annotations().bindings.empty();
+  for (TaskId task = 0; may_bypass_scheduler && task < graph().task_count(); ++task) {
+    if (live_graph_.is_communication(task) || live_graph_.scenario().bound_worker(task) != kNoId)
+      scheduler_->cancelled(task);
+  }
+  flow_.start(*eviction_, on_warm_);
+}
+
+void NodeSimulation::begin_counting(std::uint32_t /*unused*/) {
+  ledger_.start_clock(clock_.now_s());
+  workers_.await_submissions(clock_.now_s() + flow_.submission_span_s());
+  flow_.submit_counted_tasks();
+}
+
+void NodeSimulation::prefetch(TaskId task, WorkerId worker) {
+  check_prefetch(task, workers_.is_with_scheduler(task));
+  workers_.prefetch(task, worker);
+}
+
+std::string NodeSimulation::describe_stall() const {
+  return dagcast::describe_stall(live_graph_, copies_, memories_, workers_, flow_.unfinished_tasks());
+}
+
+}  // namespace dagcast

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "schedulers/scheduler.hpp"
+#include "sim/model/live_graph.hpp"
+
+namespace dagcast {
+
+// A scheduler that breaks its contract must end in a message, on every engine, and not in a number.
+
+/// `is_queued` is whether the task was pushed and not yet popped.
+inline void check_assignment(const LiveGraph& graph, std::string_view scheduler, Assignment assignment, WorkerId worker,
+                             bool is_queued, bool has_implementations = false) {
+  if (assignment.task >= graph.task_count()) {
+    throw SimulationError(
+        fmt::format("the scheduler {} gave out task {}, which does not exist", quote(scheduler), assignment.task));
+  }
+  const Worker& taker = graph.scenario().machine.workers()[worker];
+  const char* fault = nullptr;
+  if (!is_queued) {
+    fault = "it was not pushed, or was popped before";
+  } else if (!contains(graph.eligible_groups(assignment.task), taker.group)) {
+    fault = "that worker cannot run it";
+  } else if (assignment.implementation >=
+             (has_implementations ? graph.implementation_count(assignment.task, worker) : 1)) {
+    fault = "it has no such implementation";
+  }
+  if (fault == nullptr) return;
+  throw SimulationError(fmt::format("the scheduler {} gave task {} to {}, but {}", quote(scheduler),
+                                    quote(graph.task_name(assignment.task)), taker.name, fault));
+}
+
+inline std::string describe_lost_tasks(std::string_view scheduler) {
+  return fmt::format("the scheduler {} has lost a task, or has not woken a worker that would get it", quote(scheduler));
+}
+
+inline void check_prefetch(TaskId task, bool is_queued) {
+  if (is_queued) return;
+  throw SimulationError(
+      fmt::format("the scheduler prefetched for task {}, which was not pushed or is already popped", task));
+}
+
+}  // namespace dagcast

@@ -1,0 +1,47 @@
+#include "sim/model/starpu/starpu_parts.hpp"
+
+namespace dagcast {
+namespace {
+
+/// The drivers of StarPU. Its versions differ, so the runtime's settings switch each habit.
+class StarpuHabits final : public DriverHabits {
+ public:
+  explicit StarpuHabits(const RuntimeSettings& settings) : settings_(settings) {}
+
+  bool may_evict(Urgency urgency, bool is_mid_kernel) const override {
+    return (urgency == Urgency::fetch || settings_.prefetch_evicts) &&
+           !(is_mid_kernel && settings_.eviction_waits_for_kernel);
+  }
+  bool stops_for_write_backs() const override { return settings_.write_back_blocks_worker; }
+  bool take_turns(const Route& one, const Route& other) const override {
+    return settings_.peer_copies_block_uploads &&
+           (is_peer_copy_at(one, other.target) || is_peer_copy_at(other, one.target));
+  }
+  // It first sees to its tasks, which takes a poll of each of its two memories.
+  double next_pass_s(double free_at_s) const override { return free_at_s + 2 * settings_.poll_overhead_s; }
+
+  bool prefetch_is_a_use() const override { return settings_.prefetch_refreshes_recency; }
+  bool shares_prefetches() const override { return settings_.prefetches_share_requests; }
+  bool prefetch_takes_ownership(Access access) const override {
+    return settings_.prefetch_takes_ownership && access.mode != AccessMode::read;
+  }
+  bool keeps_hold(Access access) const override {
+    return settings_.prefetched_outputs_stay_held && !access.needs_value();
+  }
+
+ private:
+  static bool is_peer_copy_at(const Route& route, MemoryId memory) {
+    return route.source != kHostRam && route.target != kHostRam && (memory == route.source || memory == route.target);
+  }
+
+  const RuntimeSettings& settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<DriverHabits> choose_driver_habits(const RuntimeSettings& settings) {
+  if (spell_settings(settings) == spell_settings({})) return std::make_unique<DriverHabits>();
+  return std::make_unique<StarpuHabits>(settings);
+}
+
+}  // namespace dagcast

@@ -1,0 +1,76 @@
+#include "sim/model/transfers/memory_links.hpp"
+
+#include <algorithm>
+
+namespace dagcast {
+
+MemoryLinks::MemoryLinks(const Machine& machine, const DriverHabits& habits, Flows& flows, Clock& clock,
+                         ArrivalHandler on_arrival)
+    : machine_(machine), habits_(habits), flows_(flows), clock_(clock), on_arrival_(std::move(on_arrival)) {
+  if (machine.routes().empty()) return;
+  flows.open_zone();
+  while (endpoints_.size() < machine.nodes().size()) endpoints_.push_back(flows.add_endpoint());
+  std::vector<Flows::Wire> buses;
+  for (BusId bus = 0; bus < machine.platform().buses.size(); ++bus)
+    buses.push_back(flows.add_wire(machine.bus_bytes_per_s(bus)));
+  for (const Route& route : machine.routes()) {
+    std::vector<Flows::Wire> wires{flows.add_wire(route.link.bandwidth_bytes_per_s)};
+    for (const BusId bus : route.link.via) wires.push_back(buses[bus]);
+    flows.add_route(endpoints_[route.source], endpoints_[route.target], wires);
+  }
+}
+
+void MemoryLinks::send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token) {
+  Transfer transfer{&machine_.routes()[route], bytes, earliest_s, token, ++sent_};
+  for (const Transfer& earlier : pending_) transfer.blockers += must_wait(transfer, earlier) ? 1 : 0;
+  pending_.push_back(transfer);
+  if (transfer.blockers == 0) begin(pending_.back());
+}
+
+void MemoryLinks::after_current_transfers(std::function<void()> then) {
+  barriers_.emplace_back(sent_, std::move(then));
+  lift_barriers();
+}
+
+bool MemoryLinks::must_wait(const Transfer& later, const Transfer& earlier) const {
+  return later.route == earlier.route || habits_.take_turns(*later.route, *earlier.route);
+}
+
+std::vector<MemoryLinks::Transfer>::iterator MemoryLinks::find(std::uint32_t token) {
+  return std::ranges::find(pending_, token, &Transfer::token);
+}
+
+void MemoryLinks::begin(Transfer& transfer) {
+  transfer.start_s = std::max(transfer.start_s, clock_.now_s());
+  clock_.call_at<&MemoryLinks::flow>(transfer.start_s + transfer.route->link.latency_s, this, transfer.token);
+}
+
+void MemoryLinks::flow(std::uint32_t token) {
+  const Transfer& transfer = *find(token);
+  if (transfer.bytes == 0) {
+    finish(token);
+    return;
+  }
+  flows_.start_flow(endpoints_[transfer.route->source], endpoints_[transfer.route->target], transfer.bytes, clock_,
+                    [this, token] { finish(token); });
+}
+
+void MemoryLinks::finish(std::uint32_t token) {
+  const auto position = find(token);
+  const Transfer finished = *position;
+  for (auto later = pending_.erase(position); later != pending_.end(); ++later) {
+    if (must_wait(*later, finished) && --later->blockers == 0) begin(*later);
+  }
+  on_arrival_(token, finished.start_s);
+  lift_barriers();
+}
+
+void MemoryLinks::lift_barriers() {
+  while (!barriers_.empty() && (pending_.empty() || pending_.front().serial > barriers_.front().first)) {
+    const std::function<void()> then = std::move(barriers_.front().second);
+    barriers_.pop_front();
+    then();
+  }
+}
+
+}  // namespace dagcast

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <unordered_map>
+
+#include "sim/model/flows.hpp"
+#include "sim/results/ledger.hpp"
+
+namespace dagcast {
+
+/// Messages between a cluster's nodes. Those from one node to another go one at a time, in order. Each waits out the
+/// latency of every link on its route, then shares those links with the rest.
+class NodeMessages {
+ public:
+  NodeMessages(const Scenario& scenario, Flows& flows, Ledger& ledger);
+
+  /// `deliver` gets the node's receiving task for each message that arrives, as an event of `clock`.
+  void connect(ClusterNodeId node, Clock& clock, std::function<void(TaskId)> deliver);
+  void send(ClusterNodeId source, const ClusterLinks::Send& message, std::function<void()> on_sent);
+
+ private:
+  struct Port {
+    Clock* clock = nullptr;
+    std::function<void(TaskId)> deliver;
+
+    void arrive(TaskId task) const { deliver(task); }
+  };
+  struct Message {
+    ClusterLinks::Send send;
+    std::function<void()> on_sent;
+  };
+  struct Channel {
+    ClusterNodeId source;
+    ClusterNodeId target;
+    double latency_s;
+    double start_s = 0;  // of the first message
+    std::list<Message> messages = {};
+  };
+
+  Bytes first_bytes(const Channel& channel) const;
+  void begin(std::uint32_t id);
+  void flow(std::uint32_t id);
+  void finish(std::uint32_t id);
+
+  const Scenario& scenario_;
+  const Network& network_;
+  Flows& flows_;
+  Ledger& ledger_;
+  Flows::Endpoint first_endpoint_;
+  std::vector<Port> ports_;
+  std::deque<Channel> channels_;
+  std::unordered_map<std::uint64_t, std::uint32_t> channel_ids_;  // by source and target
+};
+
+}  // namespace dagcast

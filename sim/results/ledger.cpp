@@ -1,0 +1,260 @@
+#include "sim/results/ledger.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "sim/results/request_latency.hpp"
+#include "sim/results/shared_power.hpp"
+
+namespace dagcast {
+
+Ledger::Ledger(const Scenario& scenario, Trace* trace)
+    : scenario_(scenario),
+      trace_(trace),
+      workers_(scenario.machine.workers().size()),
+      uses_(scenario.machine.nodes().size()),
+      spans_(scenario.graph.task_count()) {
+  for (const MemoryNode& memory : scenario.machine.nodes()) {
+    totals_.memories.push_back(
+        {memory.name, memory.capacity_bytes == kUnlimitedBytes ? std::nullopt : std::optional(memory.capacity_bytes)});
+  }
+  for (std::size_t index = 0; trace != nullptr && index < scenario.replica_origins.size(); ++index) {
+    const DataId origin = scenario.replica_origins[index];
+    trace->added_data.push_back(
+        {Trace::AddedDatum::Kind::replica, origin, origin == kNoId ? 0 : scenario.graph.datum(origin).size_bytes});
+  }
+}
+
+void Ledger::start_clock(double date_s) {
+  origin_s_ = date_s;
+  std::ranges::fill(workers_, WorkerTotals{});
+  std::ranges::fill(spans_, TaskSpan{});
+  time_by_class_s_ = {};
+  sending_s_ = 0;
+  totals_ = {.memories = std::move(totals_.memories)};
+  for (MemoryId memory = 0; memory < uses_.size(); ++memory) {
+    MemoryResult& own = totals_.memories[memory];
+    own = {own.name, own.capacity_bytes, uses_[memory].used_bytes};
+    uses_[memory].at_peak = uses_[memory].now;
+  }
+  if (trace_ != nullptr) trace_->keep_only_buffers();
+}
+
+void Ledger::add_overhead(const Trace::Overhead& overhead) {
+  workers_[overhead.worker].overheads.*kOverheadFigures.at(static_cast<std::size_t>(overhead.cause)) +=
+      overhead.end_s - overhead.start_s;
+  workers_[overhead.worker].latest_cause = overhead.cause;
+  advance(overhead.worker, WorkerActivity::overhead, overhead.end_s);
+  if (trace_ == nullptr) return;
+  std::vector<Trace::Overhead>& earlier = trace_->overheads;
+  if (!earlier.empty() && earlier.back().worker == overhead.worker && earlier.back().cause == overhead.cause &&
+      earlier.back().end_s == overhead.start_s) {
+    earlier.back().end_s = overhead.end_s;
+  } else {
+    earlier.push_back(overhead);
+  }
+}
+
+void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
+                              std::span<const Access> accesses, Implementation implementation) {
+  start_s -= origin_s_;
+  end_s -= origin_s_;
+  const Cost& cost = scenario_.costs.cost(operation, scenario_.machine.workers()[worker].group, implementation);
+  WorkerTotals& totals = workers_[worker];
+  ++totals.tasks;
+  totals.lacks_power |= !cost.power_w;
+  totals.latest_cost = &cost;
+  totals.latest_task = task;
+  if (task >= spans_.size()) spans_.resize(task + 1);
+  spans_[task] = {start_s, end_s, worker};
+  add_executing_time(worker, end_s - start_s, end_s);
+  if (trace_ != nullptr) {
+    totals.latest_in_trace = trace_->executions.size();
+    trace_->executions.push_back(
+        {task, operation, worker, start_s, end_s, {accesses.begin(), accesses.end()}, implementation});
+  }
+}
+
+void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
+  date_s -= origin_s_;
+  fates_[task] = fate;
+  spans_[task] = {date_s, date_s};
+  totals_.makespan_s = std::max(totals_.makespan_s, date_s);
+}
+
+void Ledger::prolong_execution(WorkerId worker, double delay_s) {
+  WorkerTotals& totals = workers_[worker];
+  if (std::isinf(totals.accounted_s)) totals.accounted_s = spans_[totals.latest_task].end_s;
+  // Runtime work that was booked after the execution now falls within it, where it does not count.
+  const double hidden_s = std::clamp(totals.accounted_s - spans_[totals.latest_task].end_s, 0.0, delay_s);
+  totals.times_s[static_cast<int>(WorkerActivity::executing)] += hidden_s;
+  totals.times_s[static_cast<int>(WorkerActivity::overhead)] -= hidden_s;
+  totals.overheads.*kOverheadFigures.at(static_cast<std::size_t>(totals.latest_cause)) -= hidden_s;
+  const double end_s = spans_[totals.latest_task].end_s += delay_s;
+  add_executing_time(worker, delay_s, end_s);
+  if (trace_ != nullptr) trace_->executions[totals.latest_in_trace].end_s = end_s;
+}
+
+void Ledger::add_executing_time(WorkerId worker, double duration_s, double end_s) {
+  WorkerTotals& totals = workers_[worker];
+  advance(worker, WorkerActivity::executing, end_s);
+  totals.busy_energy_j += totals.latest_cost->power_w.value_or(0) * duration_s;
+  time_by_class_s_[static_cast<int>(totals.latest_cost->source)] += duration_s;
+  totals_.makespan_s = std::max(totals_.makespan_s, end_s);
+}
+
+bool Ledger::record_transfer(Trace::Transfer transfer) {
+  if (transfer.start_s < origin_s_) return false;
+  transfer.start_s -= origin_s_;
+  transfer.end_s -= origin_s_;
+  ++totals_.transfers;
+  totals_.transferred_bytes += transfer.bytes;
+  ++totals_.memories[transfer.target].loads;
+  if (scenario_.machine.nodes()[transfer.target].kind == MemoryKind::device) ++totals_.loads;
+  if (trace_ != nullptr) trace_->transfers.push_back(transfer);
+  return true;
+}
+
+void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes) {
+  event.time_s -= origin_s_;
+  MemoryResult& memory = totals_.memories[event.memory];
+  MemoryUse& use = uses_[event.memory];
+  use.now.at(static_cast<std::size_t>(kind)) += used_bytes - std::exchange(use.used_bytes, used_bytes);
+  if (used_bytes > memory.peak_bytes) std::tie(memory.peak_bytes, use.at_peak) = std::pair(used_bytes, use.now);
+  if (event.kind == Trace::BufferEvent::Kind::evicted) {
+    ++memory.evictions;
+    ++totals_.evictions;
+  }
+  if (trace_ != nullptr) trace_->buffer_events.push_back(event);
+}
+
+TensorMemory Ledger::tensors_at_peak() const {
+  const auto fullness = [&](MemoryId memory) {
+    const MemoryKind kind = scenario_.machine.nodes()[memory].kind;
+    const Bytes peak_bytes = totals_.memories[memory].peak_bytes;
+    return std::tuple(kind == MemoryKind::device && peak_bytes > 0, kind != MemoryKind::disk, peak_bytes);
+  };
+  MemoryId fullest = 0;
+  for (MemoryId memory = 1; memory < uses_.size(); ++memory) {
+    if (fullness(memory) > fullness(fullest)) fullest = memory;
+  }
+  const auto bytes = [&](TensorKind kind) { return uses_[fullest].at_peak.at(static_cast<std::size_t>(kind)); };
+  return {bytes(TensorKind::weights),     bytes(TensorKind::gradients), bytes(TensorKind::optimizer_state),
+          bytes(TensorKind::activations), bytes(TensorKind::samples),   bytes(TensorKind::other)};
+}
+
+WorkerResult Ledger::worker_result(WorkerId worker) const {
+  const WorkerTotals& totals = workers_[worker];
+  const DeviceGroup& group = scenario_.machine.group_of(worker);
+  const auto time_s = [&](WorkerActivity activity) { return totals.times_s[static_cast<int>(activity)]; };
+  // Only overhead can outlast the final task.
+  const double left_s = totals_.makespan_s - totals.accounted_s;
+  WorkerResult result{.name = scenario_.machine.workers()[worker].name,
+                      .group = group.name,
+                      .tasks = totals.tasks,
+                      .executing_s = time_s(WorkerActivity::executing),
+                      .waiting_for_data_s = time_s(WorkerActivity::waiting_for_transfers) +
+                                            time_s(WorkerActivity::waiting_for_memory) +
+                                            time_s(WorkerActivity::waiting_for_data),
+                      .starved_s = time_s(WorkerActivity::starved) + std::max(0.0, left_s),
+                      .overhead_s = std::max(0.0, time_s(WorkerActivity::overhead) + std::min(0.0, left_s)),
+                      .kind = std::string(kDeviceKindNames.at(static_cast<std::size_t>(group.kind)))};
+  if (splits_overheads_) {
+    // What outlasts the final task is mostly the release of that task, which is the last cause.
+    result.overheads = totals.overheads;
+    double room_s = result.overhead_s;
+    for (const auto cause : kOverheadFigures)
+      room_s -= * result.overheads.*cause = std::min(room_s, totals.overheads.*cause);
+  }
+  if (time_s(WorkerActivity::waiting_for_data) == 0) {
+    result.waiting_for_transfers_s = time_s(WorkerActivity::waiting_for_transfers);
+    result.waiting_for_memory_s = time_s(WorkerActivity::waiting_for_memory);
+  }
+  if (group.idle_power_w && !totals.lacks_power) {
+    result.energy_j =
+        totals.busy_energy_j + *group.idle_power_w * std::max(0.0, totals_.makespan_s - result.executing_s);
+  }
+  return result;
+}
+
+std::vector<double> Ledger::mean_shared_power_w() const {
+  const Machine& machine = scenario_.machine;
+  std::vector<double> executing_s(machine.groups().size());
+  for (WorkerId worker = 0; worker < workers_.size(); ++worker)
+    executing_s[machine.workers()[worker].group] +=
+        workers_[worker].times_s[static_cast<int>(WorkerActivity::executing)];
+  std::vector<double> watts(executing_s.size());
+  for (GroupId group = 0; group < watts.size(); ++group) {
+    for (const PowerStep step : shared_power_steps(machine, group, spans_))
+      watts[group] += step.change_w * (totals_.makespan_s - step.date_s) / executing_s[group];
+  }
+  return watts;
+}
+
+void Ledger::count_tasks(RunResult& result) const {
+  const TaskGraph& graph = scenario_.graph;
+  const auto count = [&](OperationId operation) {
+    ++result.tasks;
+    result.flops += graph.operations()[operation].work.value_or(Work{}).flops;
+  };
+  std::uint64_t messages = 0;
+  std::uint64_t ranked_tasks = 0;
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
+    messages += fates_[task] == Fate::communicated ? 1 : 0;
+    ranked_tasks += fates_[task] == Fate::ran && graph.annotations().bindings[task].kind == Binding::Kind::rank &&
+                            scenario_.machine.group_of(spans_[task].worker).kind != DeviceKind::cpu
+                        ? 1
+                        : 0;
+    if (fates_[task] == Fate::skipped) {
+      ++result.skipped_tasks;
+    } else if (fates_[task] == Fate::unfolded) {
+      ++result.unfolded_tasks;
+      for (const Unfolding::Subtask& subtask :
+           graph.annotations().unfoldings[graph.annotations().unfolding_of[task]].subtasks)
+        count(subtask.operation);
+    } else {
+      count(graph.task(task).operation);
+    }
+  }
+  std::uint64_t executions = 0;
+  for (const WorkerTotals& worker : workers_) executions += worker.tasks;
+  result.merge_tasks = executions + messages - result.tasks;
+  result.scheduled_tasks = result.tasks - messages - ranked_tasks;
+}
+
+RunResult Ledger::result() const {
+  const TaskGraph& graph = scenario_.graph;
+  RunResult result = totals_;
+  result.base_energy_j = scenario_.machine.base_power_w() * result.makespan_s;
+  double energy_j = result.base_energy_j;
+  const std::vector<double> shared_w = mean_shared_power_w();
+  for (WorkerId worker = 0; worker < workers_.size(); ++worker) {
+    WorkerResult& own = result.workers.emplace_back(worker_result(worker));
+    if (own.energy_j) *own.energy_j += shared_w[scenario_.machine.workers()[worker].group] * own.executing_s;
+    energy_j += own.energy_j.value_or(0);
+    result.power_is_estimate |= draws_estimated_power(scenario_.machine.group_of(worker));
+    std::vector<std::string>& lacking = result.groups_without_power;
+    if (!own.energy_j && (lacking.empty() || lacking.back() != own.group)) lacking.push_back(own.group);
+  }
+  for (const DeviceGroup& group : scenario_.machine.groups())
+    result.power_is_estimate |= group.count == 0 && group.cores && group.power_is_estimate;
+  add_network_energy(result);
+  if (result.groups_without_power.empty()) result.energy_j = energy_j + *result.network_energy_j;
+
+  const double total_s = std::accumulate(time_by_class_s_.begin(), time_by_class_s_.end(), 0.0);
+  const auto share = [&](CostClass source) {
+    return total_s > 0 ? time_by_class_s_[static_cast<int>(source)] / total_s : 0;
+  };
+  result.cost_share = {share(CostClass::measured), share(CostClass::interpolated), share(CostClass::extrapolated),
+                       share(CostClass::estimated), share(CostClass::given)};
+  count_tasks(result);
+  result.requests = summarise_requests(graph, spans_);
+  result.critical_path = split_makespan(critical_path(), spans_, result.makespan_s);
+  if (graph.recording() && graph.recording()->time_s > 0) result.recorded_s = graph.recording()->time_s;
+  result.parameters = graph.parameter_count();
+  return result;
+}
+
+}  // namespace dagcast

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sim/result.hpp"
+#include "sim/results/critical_path.hpp"
+#include "sim/traces/trace.hpp"
+
+namespace dagcast {
+
+enum class WorkerActivity : std::uint8_t {
+  executing,
+  waiting_for_transfers,
+  waiting_for_memory,
+  waiting_for_data,  // one of the two, where the engine cannot tell which
+  starved,
+  overhead
+};
+
+/// Adds up what an engine reports into a result, and into a trace if one is wanted.
+class Ledger {
+ public:
+  Ledger(const Scenario& scenario, Trace* trace);
+
+  /// Forgets the warm-up, but for what it left in memory. Engines go on with their own dates, and results count from
+  /// this one.
+  void start_clock(double date_s);
+
+  /// Whatever part of the worker's time up to `until_s` is not yet accounted for goes to `activity`.
+  void account(WorkerId worker, WorkerActivity activity, double until_s) {
+    advance(worker, activity, until_s - origin_s_);
+  }
+  void account(WorkerId worker, OverheadCause cause, double until_s) {
+    const double start_s = workers_[worker].accounted_s;
+    if (until_s - origin_s_ > start_s) add_overhead({worker, cause, start_s, until_s - origin_s_});
+  }
+  /// The engine accounts for overhead by its causes.
+  void split_overheads() { splits_overheads_ = true; }
+
+  /// The time before `start_s` must be accounted for first.
+  void record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
+                        std::span<const Access> accesses, Implementation implementation = 0);
+  /// For a task that no worker ran.
+  void record_fate(TaskId task, Fate fate, double date_s);
+  /// Nothing is accounted for the worker until its latest execution, whose end is not known yet, is prolonged.
+  void leave_open(WorkerId worker) { workers_[worker].accounted_s = std::numeric_limits<double>::infinity(); }
+  /// The worker's latest execution takes this much longer than was recorded.
+  void prolong_execution(WorkerId worker, double delay_s);
+  void record_ready(double date_s) {
+    if (trace_ != nullptr) trace_->ready_dates_s.push_back(date_s - origin_s_);
+  }
+  /// Returns false for one that began in the warm-up, which does not count.
+  bool record_transfer(Trace::Transfer transfer);
+  void record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes);
+
+  /// A transfer between two nodes of a cluster.
+  void record_message(const Trace::Transfer& transfer, ClusterNodeId sender);
+  /// Once the run is over, for each node of a cluster in turn.
+  void absorb(const Ledger& part, ClusterNodeId node);
+
+  const IdTable<Fate>& fates() const { return fates_; }
+  /// Null when no trace is wanted.
+  Trace* trace() const { return trace_; }
+
+  std::vector<TaskId> critical_path() const { return realised_critical_path(scenario_.graph, spans_); }
+
+  /// Times, counts and energy. The caller adds the request and the bounds.
+  RunResult result() const;
+  TensorMemory tensors_at_peak() const;
+
+ private:
+  struct WorkerTotals {
+    std::array<double, 6> times_s{};
+    Overheads overheads;
+    double accounted_s = 0;
+    double busy_energy_j = 0;
+    bool lacks_power = false;
+    std::uint64_t tasks = 0;
+    const Cost* latest_cost = nullptr;
+    TaskId latest_task = 0;
+    OverheadCause latest_cause{};
+    std::size_t latest_in_trace = 0;
+  };
+
+  /// By TensorKind.
+  using KindBytes = std::array<Bytes, kTensorKindNames.size()>;
+  struct MemoryUse {
+    Bytes used_bytes = 0;
+    KindBytes now{};
+    KindBytes at_peak{};
+  };
+
+  // The dates of these three count from the clock's start.
+  void advance(WorkerId worker, WorkerActivity activity, double until_s) {
+    WorkerTotals& totals = workers_[worker];
+    if (until_s <= totals.accounted_s) return;
+    totals.times_s[static_cast<int>(activity)] += until_s - totals.accounted_s;
+    totals.accounted_s = until_s;
+  }
+  void add_overhead(const Trace::Overhead& overhead);
+  void add_executing_time(WorkerId worker, double duration_s, double end_s);
+
+  /// By group: what its sockets draw, for each second that one of its workers executes.
+  std::vector<double> mean_shared_power_w() const;
+  void absorb_trace(const Trace& part, ClusterNodeId node, TaskId first_added_task);
+  void add_network_energy(RunResult& result) const;
+  void count_tasks(RunResult& result) const;
+  WorkerResult worker_result(WorkerId worker) const;
+
+  const Scenario& scenario_;
+  Trace* trace_;
+  std::vector<WorkerTotals> workers_;
+  std::vector<MemoryUse> uses_;  // by memory
+  std::vector<TaskSpan> spans_;  // by task
+  std::array<double, kCostClassNames.size()> time_by_class_s_{};
+  IdTable<Fate> fates_;
+  double sending_s_ = 0;  // that the messages would take at full rate
+  double origin_s_ = 0;
+  bool splits_overheads_ = false;
+  RunResult totals_;
+};
+
+}  // namespace dagcast

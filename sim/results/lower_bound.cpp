@@ -1,0 +1,75 @@
+#include "sim/results/lower_bound.hpp"
+
+#include <algorithm>
+
+#include "sim/results/work_prices.hpp"
+
+namespace dagcast {
+namespace {
+
+// Replicas lift the wait of a write for earlier reads on other nodes, so only the flow of values is sure to hold.
+double longest_flow_s(const TaskGraph& graph, const std::vector<double>& durations_s) {
+  struct Value {
+    double settled_s = 0;  // before the latest run of accumulations or reductions
+    double written_s = 0;
+    AccessMode mode = AccessMode::read;
+  };
+  std::vector<Value> values(graph.data_count());
+  double longest_s = 0;
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    double start_s = 0;
+    for (const Access access : graph.accesses(task)) {
+      Value& value = values[access.data];
+      if (std::exchange(value.mode, access.mode) != access.mode || access.mode == AccessMode::update)
+        value.settled_s = value.written_s;
+      if (access.needs_value()) start_s = std::max(start_s, value.settled_s);
+    }
+    const double end_s = start_s + durations_s[task];
+    for (const Access access : graph.accesses(task)) {
+      double& written_s = values[access.data].written_s;
+      if (access.mode != AccessMode::read)
+        written_s = access.mode == AccessMode::write ? end_s : std::max(written_s, end_s);
+    }
+    longest_s = std::max(longest_s, end_s);
+  }
+  return longest_s;
+}
+
+}  // namespace
+
+LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates) {
+  const TaskGraph& graph = scenario.graph;
+  const CostTable& costs = scenario.costs;
+  const Prices prices = best_prices(scenario);
+  double work_s = 0;
+  const auto add_work = [&](OperationId operation, GroupSet eligible, std::uint64_t noise_key) {
+    double fastest_s = std::numeric_limits<double>::infinity();
+    const auto sample_s = [&](GroupId group) {
+      double duration_s = noise.duration_s(costs.cost(operation, group), noise_key, group);
+      for (Implementation other = 1; other < costs.implementation_count(operation, group); ++other)
+        duration_s = std::min(duration_s, noise.duration_s(costs.cost(operation, group, other), noise_key, group));
+      fastest_s = std::min(fastest_s, duration_s);
+      return duration_s;
+    };
+    work_s += cheapest_offer(prices, eligible, sample_s).cost;
+    return fastest_s;
+  };
+  std::vector<double> fastest_s(graph.task_count());
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
+    if (fates[task] == Fate::ran)
+      fastest_s[task] = add_work(graph.task(task).operation, costs.eligible_groups(task), task);
+    if (fates[task] != Fate::unfolded) continue;
+    std::uint32_t index = 0;
+    for (const Unfolding::Subtask& subtask :
+         graph.annotations().unfoldings[graph.annotations().unfolding_of[task]].subtasks) {
+      const double duration_s =
+          add_work(subtask.operation, costs.eligible_groups(subtask.operation, 0), Noise::key_within(task, index++));
+      fastest_s[task] = std::max(fastest_s[task], duration_s);
+    }
+  }
+  if (!scenario.parts.empty()) return {longest_flow_s(graph, fastest_s), work_s};
+  const std::vector<double> levels = graph.bottom_levels(fastest_s);
+  return {levels.empty() ? 0 : *std::ranges::max_element(levels), work_s};
+}
+
+}  // namespace dagcast

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sim/results/critical_path.hpp"
+#include "sim/scenario/noise.hpp"
+#include "sim/scenario/scenario.hpp"
+
+namespace dagcast {
+
+/// Times that no schedule can beat with this run's tasks and durations. Both ignore transfers, merges and overheads.
+struct LowerBounds {
+  double critical_path_s;  // the longest chain, each task on its fastest group
+  double work_s;           // all tasks, spread over all workers by a linear programme
+};
+
+LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates = {});
+
+}  // namespace dagcast

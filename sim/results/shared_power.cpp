@@ -1,0 +1,30 @@
+#include "sim/results/shared_power.hpp"
+
+#include <algorithm>
+
+#include "platforms/power_model.hpp"
+
+namespace dagcast {
+
+std::vector<PowerStep> shared_power_steps(const Machine& machine, GroupId group_id, std::span<const TaskSpan> spans) {
+  const DeviceGroup& group = machine.groups()[group_id];
+  if (group.power.load_curve.empty()) return {};
+  std::vector<std::tuple<double, int, ClusterNodeId>> changes;
+  for (const TaskSpan& span : spans) {
+    if (span.end_s == span.start_s || machine.workers()[span.worker].group != group_id) continue;
+    changes.emplace_back(span.start_s, +1, machine.workers()[span.worker].node);
+    changes.emplace_back(span.end_s, -1, machine.workers()[span.worker].node);
+  }
+  std::ranges::sort(changes);
+  std::vector<PowerStep> steps;
+  IdTable<std::uint32_t> busy_by_host;
+  for (const auto& [date_s, change, node] : changes) {
+    std::uint32_t& busy = busy_by_host[node];
+    const double before_w = shared_power_w(group, busy);
+    busy += change;
+    steps.push_back({date_s, shared_power_w(group, busy) - before_w});
+  }
+  return steps;
+}
+
+}  // namespace dagcast

@@ -1,0 +1,87 @@
+#include "sim/results/training_result.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+
+#include "platforms/cost_model.hpp"
+
+namespace dagcast {
+namespace {
+
+// Of the accelerators that the program may use, or of the CPU workers if there are none.
+std::optional<double> usable_flops_per_s(const Scenario& scenario, const RunResult& result, Precision precision) {
+  const Machine& machine = scenario.machine;
+  const bool has_accelerators =
+      std::ranges::any_of(result.workers, [](const WorkerResult& worker) { return worker.kind != "cpu"; });
+  const bool has_ranks = !scenario.graph.annotations().bindings.empty();
+  double total = 0;
+  for (WorkerId worker = 0; worker < result.workers.size(); ++worker) {
+    const DeviceGroup& group = machine.group_of(worker);
+    if (has_accelerators && (group.kind == DeviceKind::cpu || (has_ranks && result.workers[worker].tasks == 0)))
+      continue;
+    const std::optional<double> peak = peak_flops_per_s(group, precision);
+    if (!peak) return std::nullopt;
+    total += *peak * group.speedup;
+  }
+  return total > 0 ? std::optional(total) : std::nullopt;
+}
+
+void scale_totals(RunResult& result, double factor) {
+  const auto scale = [&](auto&&... figures) {
+    const auto one = [&]<class Figure>(Figure& figure) {
+      if constexpr (std::is_integral_v<Figure>) {
+        figure = static_cast<Figure>(std::min(0x1p63, std::round(static_cast<double>(figure) * factor)));
+      } else if constexpr (std::is_floating_point_v<Figure>) {
+        figure *= factor;
+      } else if (figure) {
+        *figure *= factor;
+      }
+    };
+    (one(figures), ...);
+  };
+  scale(result.makespan_s, result.lower_bound_s, result.critical_path_bound_s, result.work_bound_s, result.energy_j,
+        result.base_energy_j, result.network_energy_j, result.tasks, result.scheduled_tasks, result.merge_tasks,
+        result.flops, result.transfers, result.transferred_bytes, result.loads, result.evictions, result.network_bytes);
+  CriticalPath& path = result.critical_path;
+  scale(path.tasks, path.executing_s, path.queued_s, path.stalled_s);
+  for (WorkerResult& worker : result.workers) {
+    scale(worker.tasks, worker.executing_s, worker.waiting_for_data_s, worker.waiting_for_transfers_s,
+          worker.waiting_for_memory_s, worker.starved_s, worker.overhead_s, worker.energy_j);
+    for (const auto cause : kOverheadFigures) {
+      if (worker.overheads) scale(*worker.overheads.*cause);
+    }
+  }
+  for (MemoryResult& memory : result.memories) scale(memory.loads, memory.evictions);
+}
+
+}  // namespace
+
+void summarise_training(const Scenario& scenario, const TensorMemory& memory, RunResult& result) {
+  const std::optional<TrainingRun>& run = scenario.graph.annotations().training;
+  if (!run) return;
+  TrainingResult training{.memory = memory,
+                          .steps = run->run_steps,
+                          .simulated_steps = run->steps,
+                          .extrapolated = run->steps < run->run_steps};
+  if (result.makespan_s > 0) {
+    training.samples_per_s = static_cast<double>(run->samples) / result.makespan_s;
+    if (run->tokens_per_sample > 0)
+      training.tokens_per_s = *training.samples_per_s * static_cast<double>(run->tokens_per_sample);
+    if (const auto peak = usable_flops_per_s(scenario, result, run->precision))
+      training.mfu = run->model_flops / result.makespan_s / *peak;
+    // The platform's peak is then a measured mean, and no limit.
+    if (training.mfu > 1) training.mfu.reset();
+  }
+  if (training.extrapolated) {
+    scale_totals(result, run->scale());
+    result.warnings.push_back(
+        fmt::format("the totals of all {} steps are extrapolated from the first {}, which are all that a trace shows",
+                    run->run_steps, run->steps));
+  }
+  training.step_s = result.makespan_s / static_cast<double>(run->run_steps);
+  if (result.energy_j) training.step_energy_j = *result.energy_j / static_cast<double>(run->run_steps);
+  result.training = training;
+}
+
+}  // namespace dagcast

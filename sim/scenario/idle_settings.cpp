@@ -1,0 +1,132 @@
+#include "sim/scenario/idle_settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "core/registry.hpp"
+#include "platforms/cost_model.hpp"
+#include "platforms/machine.hpp"
+#include "sim/scenario/program_order.hpp"
+
+namespace dagcast {
+namespace {
+
+/// What a platform means to one workload.
+struct Effect {
+  std::vector<double> figures;
+  std::string words;
+
+  bool operator==(const Effect&) const = default;
+
+  template <class... Figures>
+  void add(const Figures&... more) {
+    (figures.push_back(static_cast<double>(more)), ...);
+  }
+};
+
+void add_group(Effect& effect, const DeviceGroup& group, const TaskGraph& graph) {
+  bool is_crowded = false;
+  for (const Operation& operation : graph.operations()) {
+    effect.add(-1);
+    for (const Cost& cost : costs_on(group, operation)) {
+      effect.add(cost.time_s, cost.power_w.value_or(-1), cost.relative_stddev.value_or(-1), cost.slowdown);
+      if (cost.relative_deciles) std::ranges::copy(*cost.relative_deciles, std::back_inserter(effect.figures));
+      is_crowded |= cost.slowdown > 1;
+    }
+  }
+  effect.add(group.kind == DeviceKind::cpu, group.count, group.idle_power_w.value_or(-1), draws_estimated_power(group),
+             is_crowded ? group.cores.value_or(0) : 0);
+  for (const LoadPoint& point : group.power.load_curve) effect.add(point.busy_workers, point.added_w);
+  if (group.shares_bandwidth)
+    effect.add(group.sockets, group.memory_bandwidth_bytes_per_s.value_or(0),
+               group.socket_link_bytes_per_s.value_or(0));
+}
+
+// A setting of the runtime counts only where the machine or the graph has what it acts on.
+void add_runtime(Effect& effect, const Machine& machine, const TaskGraph& graph) {
+  const bool moves_data = machine.nodes().size() > 1 && graph.data_count() > 0;
+  for (const Barrier& barrier : barriers_for_pauses(graph, machine.runtime())) effect.add(barrier.host_task_s);
+  for (const auto& [key, value] : spell_settings(machine.runtime())) {
+    const auto is_among = [&key = key](std::initializer_list<std::string_view> parts) {
+      return std::ranges::any_of(parts, [&](std::string_view part) { return key.find(part) != std::string::npos; });
+    };
+    const bool is_idle = (!moves_data && is_among({"transfer", "allocation", "free", "pinning", "pooled", "prefetch",
+                                                   "evict", "write_back", "peer", "estimates", "updated_data"})) ||
+                         (machine.accelerator_count() == 0 && is_among({"launch", "pipeline"})) ||
+                         is_among({"pauses", "clearing"}) ||
+                         (graph.annotations().unfoldings.empty() && is_among({"unfold"}));
+    if (!is_idle) effect.words += fmt::format("{}={} ", key, value);
+  }
+}
+
+Effect effect_of(const Platform& platform, const TaskGraph& graph) {
+  const Machine machine(platform);
+  Effect effect;
+  effect.add(machine.base_power_w(), machine.cores());
+  for (const DeviceGroup& group : machine.groups()) {
+    if (group.count > 0) add_group(effect, group, graph);
+  }
+  for (WorkerId worker = 1; worker < machine.workers().size(); ++worker)
+    effect.add(machine.workers()[worker].socket == machine.workers()[worker - 1].socket);
+  add_runtime(effect, machine, graph);
+  if (platform.cluster.node_count() > 1) {
+    std::ostringstream text;
+    write_cluster(text, platform.cluster);
+    effect.words += text.str();
+    effect.add(platform.link_speedup);
+  }
+  if (graph.data_count() == 0) return effect;
+  for (const MemoryNode& node : machine.nodes()) effect.add(node.capacity_bytes);
+  for (const Route& route : machine.routes()) {
+    effect.add(route.source, route.target, route.link.bandwidth_bytes_per_s, route.link.latency_s);
+    for (const BusId bus : route.link.via) effect.add(bus, machine.bus_bytes_per_s(bus));
+  }
+  if (platform.disk) effect.add(platform.disk->read_ahead_tasks);
+  return effect;
+}
+
+// The share of the group's kernel time that differs on the other platform.
+double share_reached(const DeviceGroup& group, const DeviceGroup& other, const TaskGraph& graph) {
+  std::vector<double> calls(graph.operations().size());
+  for (TaskId task = 0; task < graph.task_count(); ++task) ++calls[graph.task(task).operation];
+  double total_s = 0;
+  double reached_s = 0;
+  for (OperationId id = 0; id < calls.size(); ++id) {
+    const double before_s = cost_on(other, graph.operations()[id]).value_or(Cost{}).time_s;
+    const double now_s = cost_on(group, graph.operations()[id]).value_or(Cost{}).time_s;
+    total_s += calls[id] * before_s;
+    // A peak also shifts the scale along which measurements are interpolated, which moves them a little.
+    reached_s += std::abs(now_s - before_s) > 0.01 * before_s ? calls[id] * before_s : 0;
+  }
+  return total_s > 0 ? reached_s / total_s : 1;
+}
+
+}  // namespace
+
+std::vector<std::string> doubts_about_settings(const Platform& platform, const TaskGraph& graph) {
+  std::vector<std::string> doubts;
+  if (platform.settings.empty()) return doubts;
+  const Effect effect = effect_of(platform, graph);
+  for (const auto& [text, without] : platform.settings) {
+    const std::vector<std::string> path = split(trim(text.substr(0, text.find('='))), '.');
+    if (path.front() == "name" || path.front() == "description" || path.front() == "sources") continue;
+    const bool is_of_roofline =
+        path.size() == 3 && path[0] == "devices" &&
+        (path[2].starts_with("peak") || path[2].ends_with("_efficiency") || path[2] == "memory_bandwidth");
+    const std::string hint =
+        is_of_roofline ? fmt::format("; devices.{}.speedup scales all its kernels, measured ones too", path[1]) : "";
+    if (effect_of(*without, graph) == effect) {
+      doubts.push_back(fmt::format("{} has no effect on this run{}", text, hint));
+      continue;
+    }
+    const DeviceGroup* group = is_of_roofline ? find_named(platform.groups, path[1]) : nullptr;
+    const DeviceGroup* other = is_of_roofline ? find_named(without->groups, path[1]) : nullptr;
+    if (group == nullptr || other == nullptr || group->kernels.empty()) continue;
+    if (const double share = share_reached(*group, *other, graph); share < 0.25)
+      doubts.push_back(fmt::format("{} changes only {:.0f}% of the kernel time{}", text, 100 * share, hint));
+  }
+  return doubts;
+}
+
+}  // namespace dagcast

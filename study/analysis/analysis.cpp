@@ -1,0 +1,172 @@
+#include "study/analysis/analysis.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "sim/scenario/noise.hpp"
+#include "study/analysis/statistics.hpp"
+#include "study/analysis/verdicts.hpp"
+
+namespace dagcast {
+namespace {
+
+constexpr std::size_t kMostWarnings = 30;
+constexpr std::size_t kPolicy = SIZE_MAX;
+
+struct Pair {
+  std::size_t configuration;
+  std::size_t reference;
+  std::size_t factor;  // or kPolicy
+};
+
+// Two workloads are different work, so which is the quicker says nothing.
+std::vector<Pair> pairs_to_compare(const Study& study) {
+  std::vector<Pair> pairs;
+  for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
+    for (std::size_t other = configuration - configuration % study.policy_count(); other < configuration; ++other)
+      pairs.push_back({configuration, other, kPolicy});
+    for (std::size_t factor = 0; factor < study.scheduler_factor(); ++factor) {
+      if (factor != Study::kWorkload && study.level_index(configuration, factor) > 0)
+        pairs.push_back({configuration, configuration - study.stride(factor), factor});
+    }
+  }
+  return pairs;
+}
+
+void compare_pair(const Study& study, Analysis& analysis, const Pair& pair, const Metric& metric) {
+  std::optional<Series>& own = analysis.configurations[pair.configuration].*metric.series;
+  std::optional<Series>& reference = analysis.configurations[pair.reference].*metric.series;
+  if (!own || !reference) return;
+  const auto [gap, is_clear] = paired_difference(own->runs, reference->runs, static_cast<double>(analysis.comparisons));
+  const auto name = [&](std::size_t configuration) {
+    return pair.factor == kPolicy ? study.policy_label(configuration) : study.level(configuration, pair.factor).text;
+  };
+  analysis.differences.push_back(
+      {pair.configuration, pair.reference, pair.factor == kPolicy ? "policy" : study.factors[pair.factor].name,
+       name(pair.reference), name(pair.configuration), std::string(metric.field), reference->mean, gap.mean,
+       gap.margin ? std::optional(gap.mean - *gap.margin) : std::nullopt,
+       gap.margin ? std::optional(gap.mean + *gap.margin) : std::nullopt, is_clear});
+  if (is_clear && pair.factor == kPolicy) ++(gap.mean > 0 ? own->rank : reference->rank);
+}
+
+void choose_metrics(const Analysis& analysis, Contest& contest) {
+  for (const std::size_t member : contest.members) {
+    if (analysis.configurations[member].latency_s) contest.metrics.front() = kLatency;
+  }
+}
+
+void judge_settings(const Study& study, Analysis& analysis) {
+  for (std::size_t first = 0; first < study.configuration_count(); first += study.policy_count()) {
+    Contest contest{study.setting_label(first)};
+    std::vector<std::string> names;
+    for (std::size_t member = first; member < first + study.policy_count(); ++member) {
+      contest.members.push_back(member);
+      names.push_back(study.policy_label(member));
+    }
+    choose_metrics(analysis, contest);
+    const bool schedulers_differ = study.factors[study.scheduler_factor()].levels.size() > 1;
+    const auto decide = schedulers_differ && bypasses_scheduler(analysis, contest) ? judge_evictions : judge;
+    for (std::size_t metric = 0; metric < contest.metrics.size(); ++metric)
+      contest.verdicts.at(metric) =
+          decide(analysis, contest, names, contest.metrics.at(metric), static_cast<double>(analysis.comparisons));
+    analysis.settings.push_back(std::move(contest));
+  }
+}
+
+void mark_pareto_front(Analysis& analysis, const Contest& contest) {
+  std::vector<Summary*> known;
+  std::vector<TimeAndEnergy> points;
+  for (const std::size_t member : contest.members) {
+    Summary& summary = analysis.configurations[member];
+    if (!summary.makespan_s || !summary.energy_j) continue;
+    known.push_back(&summary);
+    points.push_back({summary.time_s().value().mean, summary.energy_j->mean});
+  }
+  const std::vector<bool> front = pareto_front(points);
+  for (std::size_t index = 0; index < known.size(); ++index) known[index]->on_pareto_front = front[index];
+}
+
+void judge_workloads(const Study& study, Analysis& analysis) {
+  std::vector<std::size_t> work_factors;
+  std::vector<std::size_t> other_factors;
+  for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
+    const bool is_work =
+        factor == Study::kWorkload || factor == study.engine_factor() || study.factors[factor].is_workload_option();
+    (is_work ? work_factors : other_factors).push_back(factor);
+  }
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
+    const auto [position, is_new] = positions.try_emplace(study.label(configuration, work_factors), positions.size());
+    if (is_new) analysis.workloads.push_back({position->first});
+    analysis.workloads[position->second].members.push_back(configuration);
+  }
+  for (Contest& contest : analysis.workloads) {
+    std::vector<std::string> names;
+    choose_metrics(analysis, contest);
+    for (const std::size_t member : contest.members) {
+      // A scheduler that placed no task gets no credit.
+      const Summary& summary = analysis.configurations[member];
+      const bool is_bypassed = summary.bypasses_scheduler && study.factors[study.scheduler_factor()].levels.size() > 1;
+      names.push_back("[" + study.label(member, other_factors) +
+                      (is_bypassed ? " bypassed, eviction " + summary.eviction : "") + "]");
+    }
+    const double pairs = pair_count(names.size()) * static_cast<double>(analysis.workloads.size());
+    for (std::size_t metric = 0; metric < contest.metrics.size(); ++metric) {
+      contest.verdicts.at(metric) = judge(analysis, contest, names, contest.metrics.at(metric),
+                                          std::max(pairs, static_cast<double>(analysis.comparisons)));
+    }
+    mark_pareto_front(analysis, contest);
+  }
+}
+
+std::vector<std::string> gather_warnings(const Study& study, std::span<const RunRecord> records) {
+  std::vector<std::string> warnings;
+  if (study.configuration_count() > 1 && Noise(study.noise, 0).is_off()) {
+    warnings.emplace_back(
+        "without noise the runs repeat one schedule, and a tiny change in any cost can "
+        "move that by several percent: trust only a large difference");
+  }
+  for (const RunRecord& record : records) {
+    append_new(warnings, record.result.warnings);
+    if (warnings.size() <= kMostWarnings) continue;
+    warnings.resize(kMostWarnings);
+    warnings.emplace_back("there are more warnings, which dagcast run shows for each configuration");
+    break;
+  }
+  return warnings;
+}
+
+}  // namespace
+
+double shared_lower_bound_s(const Analysis& analysis, const Contest& contest) {
+  std::optional<double> least_s;
+  for (const std::size_t member : contest.members) {
+    const Summary& summary = analysis.configurations[member];
+    if (summary.makespan_s) least_s = std::min(least_s.value_or(summary.lower_bound_s), summary.lower_bound_s);
+  }
+  return least_s.value_or(0);
+}
+
+Analysis analyse(const Study& study, std::span<const RunRecord> records) {
+  Analysis analysis;
+  for (std::size_t first = 0; first < records.size(); first += study.runs)
+    analysis.configurations.push_back(summarise(records.subspan(first, study.runs), study.price_per_kwh));
+  const std::vector<Pair> pairs = pairs_to_compare(study);
+  analysis.comparisons = pairs.size();
+  for (const Pair& pair : pairs) {
+    for (const Metric& metric : {kMakespan, kEnergy, kLatency}) compare_pair(study, analysis, pair, metric);
+  }
+  for (Summary& summary : analysis.configurations) {
+    if (summary.step_s) summary.step_s->rank = summary.makespan_s.value().rank;
+    if (summary.step_energy_j) summary.step_energy_j->rank = summary.energy_j.value().rank;
+    if (summary.p99_latency_s) summary.p99_latency_s->rank = summary.latency_s.value().rank;
+  }
+  judge_settings(study, analysis);
+  judge_workloads(study, analysis);
+  analysis.headline = write_headline(study, analysis);
+  analysis.warnings = gather_warnings(study, records);
+  return analysis;
+}
+
+}  // namespace dagcast

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "study/analysis/analysis.hpp"
+
+namespace dagcast {
+
+/// What the report's scripts read.
+std::string report_data(const Study& study, const Analysis& analysis);
+
+}  // namespace dagcast

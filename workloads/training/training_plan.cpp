@@ -1,0 +1,147 @@
+#include "workloads/training/training_plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/registry.hpp"
+#include "core/units.hpp"
+#include "workloads/workload.hpp"
+
+namespace dagcast {
+namespace {
+
+constexpr std::array kOptimizers{Optimizer{"sgd", "sgd_update", 0}, Optimizer{"momentum", "momentum_update", 1},
+                                 Optimizer{"adam", "adam_update", 2}};
+
+constexpr std::int64_t kMostRanks = 16384;
+
+/// Whether the option is `second`.
+bool choose(const Options& options, const char* option, const char* first, const char* second) {
+  return options.parse(option, [&](std::string_view text) {
+    if (text != first && text != second) throw InputError(unknown_name("choice", text, {first, second}));
+    return text == second;
+  });
+}
+
+// An option that would silently do nothing could pass for a what-if with no effect.
+void refuse(const Options& options, std::initializer_list<const char*> names, std::string_view cause) {
+  for (const char* name : names) {
+    if (options.given(name)) options.fail(name, cause);
+  }
+}
+
+void read_parallelism(const Options& options, TrainingPlan& plan) {
+  if (options.given("replicas")) plan.replicas = options.integer("replicas", 1, kMostRanks);
+  if (options.given("stages")) plan.stages = options.integer("stages", 1, kMostRanks / plan.replicas);
+  plan.has_ranks = options.given("replicas") || options.given("stages");
+  plan.is_gpipe = choose(options, "schedule", "1f1b", "gpipe");
+  plan.all_reduce = options.parse("allreduce", parse_all_reduce);
+  plan.bucket_bytes = options.parse("bucket", parse_bytes);
+  if (!options.given("replicas")) refuse(options, {"allreduce", "bucket"}, "it needs the option replicas");
+  if (!options.given("stages")) refuse(options, {"schedule"}, "it needs the option stages");
+  if (!plan.has_ranks) return;
+  plan.is_by_layer = false;
+  refuse(options, {"order"}, "with replicas or stages, the schedule gives the order");
+  if (!options.given("gradients")) plan.gradient_mode = AccessMode::accumulate;
+  if (plan.batch < plan.replicas && !options.given("requests"))
+    options.fail("replicas",
+                 fmt::format("the batch of {} is that of all replicas together, and each needs a sample", plan.batch));
+}
+
+void read_pacing(const Options& options, TrainingPlan& plan) {
+  if (options.given("warmup")) plan.warmup = options.integer("warmup", 0, INT32_MAX);
+  if (plan.is_by_layer) plan.in_flight = kAllInFlight;
+  if (options.given("in_flight")) plan.in_flight = options.parse("in_flight", parse_in_flight);
+  if (plan.serving && plan.stages > 1) refuse(options, {"in_flight"}, "the stages serve requests as they come");
+  if (!options.given("simulated_steps")) return;
+  const bool is_all = lower_case(options.text("simulated_steps")) == "all";
+  plan.simulated_steps = is_all ? UINT64_MAX : options.integer("simulated_steps", 1, INT32_MAX);
+  if (plan.warmup == 0 && *plan.simulated_steps < plan.step_count())
+    options.fail("simulated_steps", "a run is extrapolated from steady steps only, so it needs a warmup");
+}
+
+void read_serving(const Options& options, TrainingPlan& plan) {
+  if (!options.given("requests")) {
+    refuse(options, {"interval", "arrivals", "arrival_seed"}, "it needs the option requests");
+    return;
+  }
+  refuse(options,
+         {"steps", "samples", "optimizer", "gradients", "recompute", "order", "schedule", "allreduce", "bucket",
+          "simulated_steps"},
+         "it is for training, and requests are for inference");
+  plan.serving = {static_cast<std::uint32_t>(options.integer("requests", 1, INT32_MAX)),
+                  options.parse("interval", parse_seconds), choose(options, "arrivals", "regular", "poisson"),
+                  static_cast<std::uint64_t>(options.integer("arrival_seed", 0, INT64_MAX))};
+  plan.is_by_layer = false;
+  if (!options.given("batch")) plan.batch = 1;
+  if (!options.given("microbatch") || plan.microbatch > plan.batch) plan.microbatch = plan.batch;
+}
+
+}  // namespace
+
+std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const std::vector<OptionInfo>& own) {
+  std::vector<OptionInfo> options{
+      {"batch", std::to_string(defaults.batch), "samples per step"},
+      {"microbatch", std::to_string(defaults.microbatch), "samples per task; at most the batch"},
+      {"steps", "1", "training steps"},
+      {"samples", "", "size of the data set, in place of steps"},
+      {"epochs", "1", "passes over those samples"},
+      {"warmup", "", "uncounted steps before the clock starts, by default up to 3; 0 is a cold start"},
+      {"simulated_steps", "", "a longer run is extrapolated from this many; a number, or all"},
+      {"in_flight", "", "micro-batches alive at once: a number, or all; by default one for each accelerator"},
+      precision_option(defaults.precision),
+      {"optimizer", defaults.optimizer, "sgd, momentum or adam"},
+      {"gradients", "reduce", "reduce (a private copy per worker) or accumulate (one copy)"},
+      {"recompute", "false", "keep few activations, and compute the rest again for the backward pass"},
+      {"order", defaults.order, "of submission: by microbatch, or by layer"},
+      {"replicas", "", "data-parallel copies, which share out the batch; unset, the scheduler has the whole machine"},
+      {"allreduce", "ring", "of their gradients: ring or tree"},
+      {"bucket", "25MiB", "gradients that are all-reduced together"},
+      {"stages", "", "pipeline stages of each replica, on one accelerator each"},
+      {"schedule", "1f1b", "of the pipeline: 1f1b or gpipe"},
+      {"requests", "", "inference in place of training: this many requests, each of one batch (then 1 by default)"},
+      {"interval", "10ms", "mean time between requests"},
+      {"arrivals", "poisson", "poisson or regular"},
+      {"arrival_seed", "1", "of the Poisson arrivals"}};
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+TrainingPlan read_training_plan(const Options& options) {
+  TrainingPlan plan{};
+  plan.batch = options.integer("batch", 1, INT32_MAX);
+  plan.microbatch = options.integer("microbatch", 1, INT32_MAX);
+  if (options.given("microbatch") && plan.microbatch > plan.batch) {
+    options.fail("microbatch", fmt::format("it is larger than the batch of {}", plan.batch));
+  }
+  plan.microbatch = std::min(plan.microbatch, plan.batch);
+  if (options.given("samples") && options.given("steps")) options.fail("steps", "give steps or samples, not both");
+  if (options.given("epochs") && !options.given("samples")) options.fail("epochs", "it needs the option samples");
+  // Without a data set, each step's batch takes the place of the one before.
+  plan.samples = options.given("samples") ? options.integer("samples", 1, INT32_MAX) : plan.batch;
+  plan.epochs = options.integer(options.given("samples") ? "epochs" : "steps", 1, INT32_MAX);
+  plan.precision = options.parse("precision", parse_precision);
+  plan.optimizer = options.parse(
+      "optimizer", [](std::string_view name) { return require_named(kOptimizers, lower_case(name), "optimizer"); });
+  plan.gradient_mode =
+      choose(options, "gradients", "reduce", "accumulate") ? AccessMode::accumulate : AccessMode::reduce;
+  plan.recompute = options.parse("recompute", parse_boolean);
+  plan.is_by_layer = choose(options, "order", "microbatch", "layer");
+  read_parallelism(options, plan);
+  read_serving(options, plan);
+  read_pacing(options, plan);
+  if (element_count({plan.samples, plan.epochs}) > 0x1p62) options.fail("epochs", "that is too many samples in all");
+  return plan;
+}
+
+OptionInfo image_option(const std::string& fallback) { return {"image", fallback, "input height x width x channels"}; }
+
+Shape read_image_option(const Options& options, std::uint64_t channels) {
+  Shape image = options.parse("image", parse_shape);
+  if (image.size() > 3) options.fail("image", "write it as height x width x channels");
+  if (image.size() == 1) image.push_back(image[0]);
+  if (image.size() == 2) image.push_back(channels);
+  return image;
+}
+
+}  // namespace dagcast
