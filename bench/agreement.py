@@ -161,8 +161,8 @@ def main() -> None:
     parser.add_argument("--platforms", nargs="+", default=PLATFORMS)
     parser.add_argument("--workloads", nargs="+", help="by name, such as cholesky")
     parser.add_argument("--schedulers", nargs="+", default=SCHEDULERS)
-    # More warm-up would only take StarPU longer.
-    parser.add_argument("--training", default="warmup=1", help="further options of the training workloads")
+    # In later steps StarPU's dm schedulers still count the merges of earlier ones; see docs/accuracy.md.
+    parser.add_argument("--training", default="warmup=0,in_flight=all", help="more options of the training workloads")
     parser.add_argument("--runs", type=int, default=8)
     parser.add_argument("--cache", type=Path, help="a folder that keeps StarPU's runs, while working on the model")
     parser.add_argument("--reference", type=Path, help="check the starpu engine against this CSV instead")

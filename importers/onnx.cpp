@@ -18,23 +18,35 @@ using namespace onnx_import;
 constexpr std::int64_t kTrialBatch = 2;
 constexpr std::int64_t kNewestOperatorSet = 24;
 
-Tensor shape_input(const Declaration& input, bool is_first, std::int64_t batch, const Options& options) {
-  Tensor tensor{{batch}, input.is_float};
+// A recurrent layer takes its sequence first, unless its layout says otherwise.
+std::size_t batch_axis(const Model& model, const Declaration& input) {
+  const bool has_time_first = std::ranges::any_of(model.nodes, [&](const Node& node) {
+    if (!is_among(node.type, " GRU LSTM RNN ") || node.integer("layout", 0) != 0) return false;
+    const auto place = std::ranges::find(node.inputs, input.name);
+    // The sequence, or the first states. The fifth input has the lengths.
+    return place != node.inputs.end() && place - node.inputs.begin() != 4;
+  });
+  return has_time_first && input.dims && input.dims->size() == 3 ? 1 : 0;
+}
+
+Tensor shape_input(const Declaration& input, bool is_first, std::size_t batch_at, std::int64_t batch,
+                   const Options& options) {
+  Tensor tensor{{}, input.is_float};
   if (is_first && options.given("input")) {
     for (const std::uint64_t size : options.parse("input", parse_shape))
       tensor.dims.push_back(static_cast<std::int64_t>(size));
+    tensor.dims.insert(tensor.dims.begin() + static_cast<std::ptrdiff_t>(batch_at), batch);
     return tensor;
   }
   if (!input.dims) reject("the input {} has no shape; give one sample's, as in :input=3x224x224", quote(input.name));
-  tensor.dims.clear();
   for (const Dimension& dimension : *input.dims) {
-    if (!dimension.size && !tensor.dims.empty() && !options.given("sequence")) {
+    const bool is_batch = tensor.dims.size() == batch_at;
+    if (!dimension.size && !is_batch && !options.given("sequence")) {
       reject("dimension {} of the input {} is open ({}); add :sequence=N, or one sample's shape as in :input=3x224x224",
              tensor.dims.size() + 1, quote(input.name), quote(dimension.symbol));
     }
-    tensor.dims.push_back(dimension.size        ? *dimension.size
-                          : tensor.dims.empty() ? batch
-                                                : options.integer("sequence", 1, INT32_MAX));
+    tensor.dims.push_back(dimension.size ? *dimension.size
+                                         : (is_batch ? batch : options.integer("sequence", 1, INT32_MAX)));
   }
   return tensor;
 }
@@ -44,13 +56,15 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
   const auto& first = model.inputs.front().dims;
   if (first && first->size() < 2)
     reject("the input {} has no dimension beside the batch", quote(model.inputs.front().name));
-  const std::int64_t batch = first ? first->front().size.value_or(open_batch) : open_batch;
+  const std::size_t first_batch_at = batch_axis(model, model.inputs.front());
+  const std::int64_t batch = first ? (*first)[first_batch_at].size.value_or(open_batch) : open_batch;
   std::vector<Tensor> inputs;
   bool has_open_size = false;
   for (const Declaration& input : model.inputs) {
-    inputs.push_back(shape_input(input, inputs.empty(), batch, options));
-    for (std::size_t axis = 1; input.dims && axis < input.dims->size(); ++axis)
-      has_open_size |= !(*input.dims)[axis].size;
+    const std::size_t batch_at = batch_axis(model, input);
+    inputs.push_back(shape_input(input, inputs.empty(), batch_at, batch, options));
+    for (std::size_t axis = 0; input.dims && axis < input.dims->size(); ++axis)
+      has_open_size |= axis != batch_at && !(*input.dims)[axis].size;
   }
   if (options.given("sequence") && !has_open_size)
     options.fail("sequence", "the model's inputs have no open size; export it with a dynamic one");
@@ -80,15 +94,16 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
         "a recurrent layer is costed as one product over its whole sequence, which is quicker than step by step");
   TrainingPlan plan = read_training_plan(options);
   if (!options.given("precision")) plan.precision = model.precision.value_or(plan.precision);
-  const Dims& dims = inputs.front().dims;
+  Dims dims = inputs.front().dims;
+  dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(first_batch_at));
   Imported report{.graph = build_training_graph(network.layers, plan, warnings)};
   report.found = {
       fmt::format("{} nodes of operator set {}, written by {}", model.nodes.size(), model.opset, trim(model.producer)),
       fmt::format("{} layers with {} parameters; one sample is {}", network.layers.layers().size() - 1,
-                  format_count(network.layers.parameter_count()), format_shape({dims.begin() + 1, dims.end()}))};
+                  format_count(network.layers.parameter_count()), format_shape({dims.begin(), dims.end()}))};
   report.assumed = {
-      fmt::format("the inputs' first dimension is the batch, which is {}, in micro-batches of {}", plan.batch,
-                  plan.microbatch),
+      fmt::format("the inputs' {} dimension is the batch, which is {}, in micro-batches of {}",
+                  first_batch_at == 0 ? "first" : "second", plan.batch, plan.microbatch),
       fmt::format("training in {} with {}, and a cross-entropy loss on the outputs", precision_name(plan.precision),
                   plan.optimizer.name),
       "every stored tensor of floats that a layer reads is trained, but for running statistics and masks",

@@ -92,15 +92,19 @@ Cost extrapolate_up(const DeviceGroup& group, const std::vector<Point>& points, 
   const double filling_s = group.kind == DeviceKind::cpu ? 10e-6 : 1e-3;
   const Point& last = points.back();
   const bool size_is_time = peak_flops_per_s(group, last.sample->precision) && worker_bytes_per_s(group);
+  // The smaller the call, the less it tells of the efficiency of a large one.
+  const double reach = std::lerp(1, kReachOfRoofline, std::min(1.0, 10 * last.size / filling_s));
   const double steady_s =
-      size_is_time && last.size < filling_s ? std::min(last.time_s(), kReachOfRoofline * last.size) : last.time_s();
+      size_is_time && last.size < filling_s ? std::min(last.time_s(), reach * last.size) : last.time_s();
+  const double fixed_s = std::min(group.kernel_latency_s, last.time_s() - steady_s);
   double growth = kLeastGrowth;
   const auto smaller =
       std::find_if(points.rbegin(), points.rend(), [&](const Point& point) { return 2 * point.size <= last.size; });
   if (smaller != points.rend() && smaller->time_s() > 0 && last.time_s() > 0)
     growth = std::clamp(std::log(last.time_s() / smaller->time_s()) / std::log(last.size / smaller->size), growth, 1.0);
   const double ratio = size / last.size;
-  return cost_like(*last.sample, steady_s * ratio + (last.time_s() - steady_s) * std::pow(ratio, growth),
+  return cost_like(*last.sample,
+                   fixed_s + steady_s * ratio + (last.time_s() - fixed_s - steady_s) * std::pow(ratio, growth),
                    CostClass::extrapolated);
 }
 

@@ -8,6 +8,7 @@ namespace dagcast {
 namespace {
 
 constexpr const char* kListName = ".written";
+constexpr const char* kKeptFolder = "replaced";
 constexpr std::array kStudyOutputs{"results.csv", "manifest.json", "summary.csv", "differences.csv", "report.html"};
 
 std::string content_or_nothing(const std::string& path) { return path_exists(path) ? read_file(path) : ""; }
@@ -31,8 +32,16 @@ bool StudyFolder::is_ours(const std::string& file) const {
 
 // The list comes first and names the files as they are too, so a kill at any moment leaves them all vouched for.
 void StudyFolder::write(const std::map<std::string, std::string>& files) const {
+  const bool has_list = path_exists(path_ / kListName);
   std::string list;
   for (const auto& [name, content] : files) {
+    // The manifest cannot tell whether the other files were edited, so those are kept.
+    if (!has_list && name != "results.csv" && name != "manifest.json" && path_exists(path_ / name) &&
+        read_file(path_ / name) != content) {
+      std::filesystem::create_directories(path_ / kKeptFolder);
+      write_file(path_ / kKeptFolder / name,
+                 [earlier = read_file(path_ / name)](std::ostream& out) { out << earlier; });
+    }
     list += sha256_of(content) + "\n";
     if (path_exists(path_ / name) && is_ours(path_ / name)) list += sha256_of(read_file(path_ / name)) + "\n";
   }

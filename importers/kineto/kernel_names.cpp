@@ -21,8 +21,10 @@ bool is_communication_kernel(const std::string& name) {
   for (std::size_t at = 0; (at = function.find(kAnonymous)) != std::string::npos;)
     function.erase(at, kAnonymous.size());
   function.resize(std::min(function.size(), function.find_first_of("(<")));
+  // torch.compile names a kernel of its own after every operator that feeds it, collectives too.
+  if (function.starts_with("triton_")) return false;
   std::erase(function, '_');
-  return has_any(function, {"nccl", "rccl", "mscclpp", "nvshmem", "rocshmem", "deepep", "pplx", "userbuffers",
+  return has_any(function, {"nccl", "rccl", "msccl", "nvshmem", "rocshmem", "deepep", "pplx", "userbuffers",
                             "symmetricmemory", "symmmem", "multimem", "crossdevicereduce", "allreduce", "allgather",
                             "reducescatter", "alltoall", "sendrecv"}) ||
          function.ends_with("::barrierkernel");

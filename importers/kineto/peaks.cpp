@@ -61,6 +61,10 @@ void infer_peaks(Platform& platform, Imported& report) {
         guessed.push_back(fmt::format("peak in {}", precision_name(precision)));
     }
   }
+  if (!group.peak_flops_per_s.contains(Precision::bf16))
+    platform.warnings.emplace_back(
+        "the trace names no GPU that dagcast knows, and shows no tensor cores, so tf32, fp16 and bf16 run at its fp32 "
+        "rate; set devices.gpu.peak_bf16 and its like");
   group.memory_bandwidth_bytes_per_s = shown_bytes_per_s(group);
   if (group.memory_bandwidth_bytes_per_s == 0) {
     group.memory_bandwidth_bytes_per_s = known.memory_bandwidth_bytes_per_s.value() * known.bandwidth_efficiency;

@@ -42,6 +42,10 @@ std::optional<std::string> find_gpu_model(const std::string& device_name) {
   std::ranges::replace(name, ' ', '-');
   const std::vector<std::string> words = split(name, '-');
   std::optional<std::string> best;
+  // A slice of a card, or a smaller chip that is sold under its name.
+  for (const char* word : {"mig", "laptop", "mobile"}) {
+    if (std::ranges::count(words, word) > 0) return best;
+  }
   for (const Preset& model : gpu_models()) {
     const std::vector<std::string> own = split(model.name, '-');
     const bool matches =

@@ -143,3 +143,11 @@ def test_an_output_is_synced_before_and_after_its_renaming(bench, tmp_path_facto
     bench.environment |= {"LD_PRELOAD": str(folder / "spy.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     printed = bench.run("export", "--workload=lu:tiles=3", "--out=g.yaml")
     assert [line for line in printed.splitlines() if line.startswith("sync")] == ["sync file 0", "sync folder 1"]
+
+
+def test_tables_that_nothing_vouches_for_are_kept(bench):
+    bench.study(bench.small)
+    (bench.folder / "out/.written").unlink()
+    bench.write("out/summary.csv", "my own notes")
+    bench.study(bench.small)
+    assert [path.read_text() for path in (bench.folder / "out/replaced").iterdir()] == ["my own notes"]

@@ -198,6 +198,7 @@ def test_kernels_that_overlap_on_one_stream_keep_their_overlap(bench):
         "void deep_ep::intranode::dispatch<8>(int)",
         "vllm::cross_device_reduce_1stage<half>",
         "multimem_all_reduce_kernel",
+        "mscclKernel_Sum_half",
     ],
 )
 def test_communication_of_any_library_keeps_its_time(bench, name):
@@ -268,3 +269,25 @@ def test_attention_has_its_keys_length_and_heads(bench):
     shapes = [[3, 8, 1024, 64], [3, 2, 50, 64], [3, 2, 50, 64]]
     events = operator(1, "aten::_scaled_dot_product_flash_attention", shapes, "c10::Half", 20)
     assert traced_platform(bench, events)["kernels"]["attention_forward"]["gpu"][0]["shape"] == "3x8x1024x64x50x2x1"
+
+
+def test_a_compiled_kernel_beside_a_collective_is_no_communication(bench):
+    events = step(1010) + launch(1, 0, 10, 1000, name="triton_poi_fused_all_reduce_mul_0") + wait(2, 10, 1000)
+    assert makespan_us(bench, events, gpu=2) == 510
+
+
+def product_s(bench):
+    bench.write("g.yaml", {"format": 1, "tasks": [{"kernel": "gemm", "shape": "4000x4000x4000"}]})
+    return bench.simulate("g.yaml", "--platform=p.json")["makespan_s"]
+
+
+def test_a_tiny_product_leaves_a_large_one_at_the_data_sheets_rate(bench):
+    traced_platform(bench, operator(1, "aten::mm", [[64, 64], [64, 64]], "float", 6), "NVIDIA A100-SXM4-40GB")
+    assert product_s(bench) == pytest.approx(2 * 4000**3 / 0.7 / 19.5e12, rel=0.02)
+
+
+@pytest.mark.parametrize("gpu", ["NVIDIA A100-SXM4-40GB MIG 1g.5gb", "NVIDIA GeForce RTX 4090 Laptop GPU"])
+def test_a_smaller_gpu_does_not_get_its_namesakes_peak(bench, gpu):
+    platform = traced_platform(bench, operator(1, "aten::mm", [[1000, 1000], [1000, 1000]], "float", 800), gpu)
+    assert platform["devices"]["gpu"]["peak"] == "2500GFLOP/s"
+    assert "no tensor cores" in " ".join(bench.simulate("lu:tiles=2", "--platform=t.json")["warnings"])

@@ -258,3 +258,9 @@ def test_a_model_trains_in_its_own_precision_unless_told_otherwise(bench):
     for options, precision in [("", "fp16"), (":precision=fp32", "fp32")]:
         bench.run("export", "--workload", "m.onnx" + options, "--out=g.json")
         assert json.loads((bench.folder / "g.json").read_text())["training"]["precision"] == precision
+
+
+@pytest.mark.parametrize(("shape", "options"), [([11, 1, 5], ""), ([11, "N", 5], ""), (["T", 3, 5], ",sequence=11")])
+def test_a_recurrent_layer_takes_its_sequence_first_by_default(bench, shape, options):
+    save(bench, [node("RNN", ["x", "w", "r"], ["y"], hidden_size=6)], shape, {"w": (1, 6, 5), "r": (1, 6, 6)})
+    assert bench.simulate("m.onnx:batch=1,requests=1" + options, "--platform=h100")["flops"] == 2 * 11 * 6 * (5 + 6)

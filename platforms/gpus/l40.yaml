@@ -1,0 +1,14 @@
+format: 1
+description: L40
+sources:
+  l40 figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 45GiB
+  peak: 90.5TFLOP/s
+  peak_fp64: 1.41TFLOP/s
+  peak_tf32: 90.5TFLOP/s
+  peak_fp16: 181TFLOP/s
+  peak_bf16: 181TFLOP/s
+  memory_bandwidth: 864GB/s
+  kernel_latency: 5us

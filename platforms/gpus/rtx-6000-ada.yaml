@@ -1,0 +1,14 @@
+format: 1
+description: RTX 6000 Ada
+sources:
+  rtx-6000-ada figures: the maker's nominal ones, without sparsity
+device:
+  kind: gpu
+  memory: 48GiB
+  peak: 91.1TFLOP/s
+  peak_fp64: 1.42TFLOP/s
+  peak_tf32: 182TFLOP/s
+  peak_fp16: 364TFLOP/s
+  peak_bf16: 364TFLOP/s
+  memory_bandwidth: 960GB/s
+  kernel_latency: 5us
