@@ -66,13 +66,20 @@ class Characters {
 // RapidJSON finds this in place of its own.
 void SkipWhitespace(Characters& characters) { characters.skip_blanks(); }
 
-class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEvents> {
+class JsonEvents {
  public:
   JsonEvents(const Characters& characters, TreeBuilder& builder) : characters_(characters), builder_(builder) {}
 
   bool Null() { return leaf(Kind::null, ""); }
   bool Bool(bool value) { return leaf(Kind::scalar, value ? "true" : "false"); }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) { return leaf(Kind::scalar, {text, size}); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
+  // Numbers come raw, so none of these is called.
+  static bool Int(int /*value*/) { return false; }
+  static bool Uint(unsigned /*value*/) { return false; }
+  static bool Int64(std::int64_t /*value*/) { return false; }
+  static bool Uint64(std::uint64_t /*value*/) { return false; }
+  static bool Double(double /*value*/) { return false; }
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     builder_.add_key({text, size}, characters_.line());
     return true;
@@ -109,6 +116,7 @@ class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEv
 // RapidJSON has this short cut for each of its own streams.
 template <>
 template <>
+// NOLINTNEXTLINE(readability-identifier-naming): RapidJSON chooses the name.
 inline void rapidjson::Reader::ScanCopyUnescapedString(dagcast::Characters& in, StackStream<char>& out) {
   const std::string_view run = in.take_plain_run();
   if (!run.empty()) run.copy(static_cast<char*>(out.Push(run.size())), run.size());

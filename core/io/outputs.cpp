@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view kSealWords = "written by dagcast, CRC-32 ";
 /// By Seal.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kSealFrames{
-    {{"# ", "\n"}, {"<!-- ", " -->\n"}, {",\"seal\": \"", "\"}\n"}}};
+    {{"# ", "\n"}, {"<!-- ", " -->\n"}, {R"(,"seal": ")", "\"}\n"}}};
 constexpr std::size_t kLongestSeal = 64;
 
 uLong add_to_checksum(uLong checksum, std::string_view bytes) {

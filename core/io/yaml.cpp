@@ -70,7 +70,8 @@ class YamlInput final : public std::streambuf {
     for (const char byte : unread_.substr(0, kBlockBytes)) take(byte);
     unread_.remove_prefix(std::min(kBlockBytes, unread_.size()));
     // It counts bytes in an int, and holds every open bracket's tokens before it reports the first.
-    if ((bytes_read_ += block_.size()) > INT32_MAX) builder_.fail(line_, "the file is above the limit of 2 GiB");
+    bytes_read_ += block_.size();
+    if (bytes_read_ > INT32_MAX) builder_.fail(line_, "the file is above the limit of 2 GiB");
     if (unclosed_brackets_ > std::int64_t{2 * kBlockBytes}) builder_.fail(line_, "the nesting is above the limit");
     setg(block_.data(), block_.data(), block_.data() + block_.size());
     return block_.empty() ? underflow() : traits_type::to_int_type(block_.front());
@@ -162,7 +163,8 @@ class YamlEvents final : public YAML::EventHandler {
 
   std::size_t charge(const Tree& value) {
     const std::size_t bytes = footprint_bytes(value);
-    if ((copied_bytes_ += bytes) > kAliasBaseBytes + kAliasBytesPerFileByte * input_.bytes_read())
+    copied_bytes_ += bytes;
+    if (copied_bytes_ > kAliasBaseBytes + kAliasBytesPerFileByte * input_.bytes_read())
       builder_.fail(value.line, "aliases expand to more than 100 times the size of the file");
     return bytes;
   }

@@ -185,7 +185,7 @@ Verdict judge_evictions(const Analysis& analysis, const Contest& contest, const 
   }
   if (evictions.size() == 1)
     return {std::nullopt, "the ranks bypass the scheduler, and nothing else differs", false, "scheduler bypassed"};
-  const Verdict verdict = judge(analysis, distinct, evictions, metric, comparisons);
+  Verdict verdict = judge(analysis, distinct, evictions, metric, comparisons);
   if (verdict.text.starts_with("unknown")) return verdict;
   return {std::nullopt, "the ranks bypass the scheduler, so only the eviction policy differs: " + verdict.text,
           verdict.is_tested, verdict.outcome + " (scheduler bypassed)"};

@@ -68,7 +68,7 @@ TEST(Document, AStreamedListReadsAsAPlainOneInYamlAndInJson) {
   };
   std::vector<std::string> values(2500);
   std::ranges::generate(values, [&] { return value(3); });
-  const std::string json = "{\"format\": 1, \"tasks\": [" + join(values, ",\n") + "]}";
+  const std::string json = R"({"format": 1, "tasks": [)" + join(values, ",\n") + "]}";
   ASSERT_GT(json.size(), 1 << 20);  // several blocks
   const ScratchFolder scratch;
   for (const std::string& text : {json, "--- " + json}) {

@@ -25,7 +25,7 @@ constexpr std::array<std::string_view, 26> kKeys{"read",       "write",
                                                  "rank",       "node",
                                                  "score",      "bound",
                                                  "unfolds",    "answers_request_at"};
-enum Key : std::uint8_t { kName = 5, kPriority, kAccesses, kMicrobatch, kFirstOfCost, kFirstRare = 16 };
+enum Key : std::uint8_t { kName = 5, kPriority = 6, kAccesses = 7, kMicrobatch = 8, kFirstOfCost = 9, kFirstRare = 16 };
 
 }  // namespace
 

@@ -34,6 +34,17 @@ bool Requests::is_obsolete(const Request& request) const {
   return datum.is_dead || datum.writers > 0 || datum.valid_copies == 0;
 }
 
+// kNoId if its datum must first come to host RAM.
+RequestQueues::ChannelId Requests::channel_for(const Request& request) const {
+  if (!system_.coherence.needs_transfer(request.access)) return queues_.local_channel(request.target);
+  const RouteId route = system_.coherence.quickest_route(request.access.data, request.target);
+  // With a disk the buffer comes first. Else host RAM could fill, time and again, with data that have nowhere to go.
+  const bool needs_buffer_first = route == kNoId && system_.machine.disk() != kNoId &&
+                                  request.purpose == Purpose::fetch &&
+                                  !system_.copies.copy(request.access.data, request.target).allocated;
+  return needs_buffer_first ? queues_.local_channel(request.target) : route;
+}
+
 void Requests::dispatch(Request::Id id) {
   const Request request = requests_[id];
   const DataId data = request.access.data;
@@ -43,14 +54,8 @@ void Requests::dispatch(Request::Id id) {
     complete(id);
   } else if (system_.copies.copy(data, request.target).loading) {
     follow(id, request.target);
-  } else if (!system_.coherence.needs_transfer(request.access)) {
-    queues_.push(queues_.local_channel(request.target), request.urgency, request.priority, id);
-  } else if (const RouteId route = system_.coherence.quickest_route(data, request.target); route != kNoId) {
-    queues_.push(route, request.urgency, request.priority, id);
-  } else if (system_.machine.disk() != kNoId && request.purpose == Purpose::fetch &&
-             !system_.copies.copy(data, request.target).allocated) {
-    // The buffer comes first. Else host RAM could fill, time and again, with data that have nowhere to go.
-    queues_.push(queues_.local_channel(request.target), request.urgency, request.priority, id);
+  } else if (const RequestQueues::ChannelId channel = channel_for(request); channel != kNoId) {
+    queues_.push(channel, request.urgency, request.priority, id);
   } else {
     follow(id, kHostRam);
     post({{data, AccessMode::read}, kHostRam, Purpose::relay, request.urgency, request.priority});

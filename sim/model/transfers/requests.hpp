@@ -76,6 +76,7 @@ class Requests {
 
  private:
   bool is_obsolete(const Request& request) const;
+  RequestQueues::ChannelId channel_for(const Request& request) const;
   void follow(Request::Id id, MemoryId memory);
   void wake_followers(DataId data, MemoryId memory);
   void uncount(Request& request);
