@@ -110,12 +110,25 @@ def report_scaling(repeats: int) -> None:
     print_table(rows)
 
 
+def report_loading(repeats: int) -> None:
+    """A memory too small for any task ends each command as soon as its graph is loaded."""
+    rows = [["a JSON export against its generator", "time", "memory"]]
+    for generated in ("cholesky:tiles=181", "resnet50:batch=1024,microbatch=4,steps=10,warmup=0"):
+        with tempfile.TemporaryDirectory() as folder:
+            file = str(Path(folder) / "graph.json")
+            measure([str(BIN / "dagcast"), "export", "--workload", generated, "--out", file])
+            commands = [dagcast("run", "taurus", workload, "eager", "--set=memory=1B") for workload in (file, generated)]
+            read, made = (min((measure(one, status=2) for _ in range(repeats)), key=lambda timing: timing.wall_s) for one in commands)
+            rows.append([generated, f"{read.wall_s / made.wall_s:.1f}x", f"{read.peak_bytes / made.peak_bytes:.1f}x"])
+    print_table(rows)
+
+
 def report_largest(_repeats: int) -> None:
     """Once only, since it takes minutes."""
     generated = "cholesky:tiles=391"
     rows = [["on sirocco, under lws", "tasks", "time", "memory"]]
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "graph.yaml"
+        file = Path(folder) / "graph.json"
         measure([str(BIN / "dagcast"), "export", "--workload", generated, "--out", str(file)])
         for name, workload in ((generated, generated), (f"its export, of {file.stat().st_size / 2**20:.0f} MiB", file)):
             timing = measure(dagcast("run", "sirocco", str(workload), "lws", "--set", "devices.gpu.memory=4TiB"))
@@ -191,6 +204,7 @@ REPORTS: dict[str, Callable[[int], None]] = {
     "rates": report_rates,
     "starpu": report_against_starpu,
     "scaling": report_scaling,
+    "loading": report_loading,
     "largest": report_largest,
     "cluster": report_cluster,
     "study": report_study,
