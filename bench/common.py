@@ -22,7 +22,7 @@ class Timing:
         return json.loads(self.output)
 
 
-def measure(command: list[str], environment: dict[str, str] | None = None) -> Timing:
+def measure(command: list[str], environment: dict[str, str] | None = None, status: int = 0) -> Timing:
     """Times a whole process, from its start to its exit."""
     if not Path(command[0]).exists():
         raise SystemExit(f"{command[0]} is missing: run scripts/test first")
@@ -33,10 +33,10 @@ def measure(command: list[str], environment: dict[str, str] | None = None) -> Ti
     ):
         assert process.stdout is not None
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+        _, outcome, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
+        process.returncode = os.waitstatus_to_exitcode(outcome)
+        if process.returncode != status:
             log.seek(0)
             raise SystemExit(f"exit status {process.returncode} from: {' '.join(command)}\n{log.read()}")
     return Timing(wall_s, usage.ru_maxrss * 1024, output)

@@ -117,8 +117,13 @@ def report_loading(repeats: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             file = str(Path(folder) / "graph.json")
             measure([str(BIN / "dagcast"), "export", "--workload", generated, "--out", file])
-            commands = [dagcast("run", "taurus", workload, "eager", "--set=memory=1B") for workload in (file, generated)]
-            read, made = (min((measure(one, status=2) for _ in range(repeats)), key=lambda timing: timing.wall_s) for one in commands)
+            commands = [
+                dagcast("run", "taurus", workload, "eager", "--set=memory=1B") for workload in (file, generated)
+            ]
+            read, made = (
+                min((measure(one, status=2) for _ in range(repeats)), key=lambda timing: timing.wall_s)
+                for one in commands
+            )
             rows.append([generated, f"{read.wall_s / made.wall_s:.1f}x", f"{read.peak_bytes / made.peak_bytes:.1f}x"])
     print_table(rows)
 
