@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
+#include "core/io/files.hpp"
 #include "core/io/input_file.hpp"
 #include "core/io/parsers.hpp"
 #include "core/text.hpp"
@@ -50,20 +52,15 @@ void check_format(const Field& root, std::string_view description) {
   }
 }
 
-Document identify(const TextStream& text, const std::string& origin, std::initializer_list<DocumentKind> accepted,
-                  const ItemReader& reader) {
+[[noreturn]] void refuse_kind(const std::string& origin, std::string_view description,
+                              std::initializer_list<DocumentKind> accepted) {
   std::vector<std::string> wanted;
   for (const DocumentKind kind : accepted) wanted.emplace_back(signature_of(kind).description);
-  const auto refuse = [&](std::string_view description) {
-    reject("{}: this looks like {}, not {}", origin, description, join(wanted, " or "));
-  };
+  reject("{}: this looks like {}, not {}", origin, description, join(wanted, " or "));
+}
 
-  for (const Signature& foreign : kForeignOpenings) {
-    if (trim(text.head).starts_with(foreign.mark)) refuse(foreign.description);
-  }
-  TreeBuilder builder(origin, reader);
-  (is_json(text) ? read_json : read_yaml)(text, builder);
-  Tree tree = builder.take_root();
+Document identify(Tree tree, const std::string& origin, std::initializer_list<DocumentKind> accepted) {
+  const auto refuse = [&](std::string_view description) { refuse_kind(origin, description, accepted); };
   if (tree.kind == Tree::Kind::null) refuse("an empty file");
   if (tree.kind != Tree::Kind::map) refuse(tree.kind == Tree::Kind::list ? "a bare list" : "plain text");
 
@@ -88,17 +85,51 @@ Document identify(const TextStream& text, const std::string& origin, std::initia
   return {root.find("input") ? *std::prev(accepted.end()) : *accepted.begin(), std::move(tree)};
 }
 
+/// Gives the text from its start; nothing if it cannot be read again.
+using OpenText = std::function<std::optional<TextStream>()>;
+
+Tree read_tree(const TextStream& text, const OpenText& open, const std::string& origin, const ItemReader& reader) {
+  std::size_t items = 0;
+  std::size_t known_items = 0;
+  const auto read = [&](auto parse, const TextStream& stream) {
+    known_items = std::exchange(items, 0);
+    TreeBuilder builder(origin, [&](Section section, const Field& item) {
+      if (++items > known_items) reader(section, item);
+    });
+    parse(stream, builder);
+    return builder.take_root();
+  };
+  if (!starts_as_json(text)) return read(read_yaml, text);
+  try {
+    return read(read_json, text);
+  } catch (const NotJson& first) {
+    const std::optional<TextStream> again = open();
+    if (!again) throw;
+    try {
+      return read(read_yaml, *again);
+    } catch (const InputError&) {
+      if (extension_of(origin) == ".json") throw InputError(first.what());
+      throw;
+    }
+  }
+}
+
 // A fault in an item counts only once the file is known to be a graph of a format that we read.
-Document read_stream(const TextStream& text, const std::string& origin, std::initializer_list<DocumentKind> accepted,
+Document read_stream(const OpenText& open, const std::string& origin, std::initializer_list<DocumentKind> accepted,
                      const ItemReader& reader) {
+  const TextStream text = open().value();
+  for (const Signature& foreign : kForeignOpenings) {
+    if (trim(text.head).starts_with(foreign.mark)) refuse_kind(origin, foreign.description, accepted);
+  }
   std::optional<std::string> fault;
-  Document document = identify(text, origin, accepted, [&](Section section, const Field& item) {
+  const auto read_item = [&](Section section, const Field& item) {
     try {
       if (reader && !fault) reader(section, item);
     } catch (const InputError& error) {
       fault = error.what();
     }
-  });
+  };
+  Document document = identify(read_tree(text, open, origin, read_item), origin, accepted);
   if (fault && document.kind == DocumentKind::task_graph) throw InputError(*fault);
   return document;
 }
@@ -107,23 +138,28 @@ Document read_stream(const TextStream& text, const std::string& origin, std::ini
 
 Document parse_document(const std::string& text, const std::string& origin,
                         std::initializer_list<DocumentKind> accepted, const ItemReader& reader) {
-  return read_stream({text}, origin, accepted, reader);
+  return read_stream([&] { return TextStream{text}; }, origin, accepted, reader);
 }
 
 Document read_document(const std::string& path, std::initializer_list<DocumentKind> accepted,
                        const ItemReader& reader) {
   constexpr std::size_t kHeadBytes = 1 << 20;
   constexpr std::size_t kBlockBytes = 1 << 16;
-  InputFile file(path);
+  std::optional<InputFile> file;
   std::string head(kHeadBytes, '\0');
-  head.resize(file.read(head));
   std::string block(kBlockBytes, '\0');
-  TextStream text{head};
-  if (head.size() == kHeadBytes) text.read_more = [&] { return std::string_view(block.data(), file.read(block)); };
-  std::error_code no_size;
-  if (std::filesystem::file_size(path, no_size) > INT32_MAX && !no_size && !is_json(text))
-    reject("{}: the file is above the limit of 2 GiB; only a graph in JSON may be larger", path);
-  return read_stream(text, path, accepted, reader);
+  const auto open = [&]() -> std::optional<TextStream> {
+    if (head.size() < kHeadBytes) return TextStream{head};
+    std::error_code no_size;
+    const std::uintmax_t bytes = std::filesystem::file_size(path, no_size);
+    const bool is_too_large_for_yaml = !no_size && bytes > INT32_MAX;
+    if (file && (no_size || is_too_large_for_yaml)) return std::nullopt;
+    head.resize(file.emplace(path).read(head));
+    if (is_too_large_for_yaml && !starts_as_json({head}))
+      reject("{}: the file is above the limit of 2 GiB; only a graph in JSON may be larger", path);
+    return TextStream{head, [&] { return std::string_view(block.data(), file->read(block)); }};
+  };
+  return read_stream(open, path, accepted, reader);
 }
 
 }  // namespace dagcast

@@ -46,6 +46,7 @@ class Characters {
     while (*next_ <= ' ' && (*next_ == ' ' || *next_ == '\n' || *next_ == '\r' || *next_ == '\t'))
       line_ += Take() == '\n' ? 1 : 0;
   }
+  std::string_view upcoming() const { return std::string_view(next_, end_).substr(0, 20); }
   int line() const { return line_; }
   bool has_ended() const { return next_ == &kEnd; }
 
@@ -124,25 +125,20 @@ inline void rapidjson::Reader::ScanCopyUnescapedString(dagcast::Characters& in, 
 
 namespace dagcast {
 
-bool is_json(const TextStream& text) {
-  if (!trim(skip_byte_order_mark(text.head)).starts_with('{')) return false;
-  const TextStream head{text.head};
-  Characters characters(head);
-  rapidjson::BaseReaderHandler<> ignored;
-  const bool is_valid =
-      !rapidjson::Reader().Parse<kFlags | rapidjson::kParseIterativeFlag>(characters, ignored).IsError();
-  return characters.has_ended() && (is_valid || text.read_more);
+bool starts_as_json(const TextStream& text) {
+  const std::string_view head = trim(skip_byte_order_mark(text.head));
+  return head.starts_with('{') && trim(head.substr(1)).starts_with('"');
 }
 
 void read_json(const TextStream& text, TreeBuilder& builder) {
   Characters characters(text);
   JsonEvents events(characters, builder);
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(characters, events);
-  if (result.IsError())
-    builder.fail(characters.line(), characters.has_ended()
-                                        ? "the JSON is cut short"
-                                        : fmt::format("not valid JSON: {}", GetParseError_En(result.Code())));
-  if (!characters.has_ended()) builder.fail(characters.line(), "not valid JSON: it holds a zero byte");
+  if (characters.has_ended() && result.IsError()) builder.fail(characters.line(), "the JSON is cut short");
+  if (characters.has_ended()) return;
+  throw NotJson(fmt::format("{}:{}: not valid JSON just before {}: {}", builder.origin(), characters.line(),
+                            quote(characters.upcoming()),
+                            result.IsError() ? GetParseError_En(result.Code()) : "it holds a zero byte"));
 }
 
 }  // namespace dagcast

@@ -11,8 +11,13 @@ struct TextStream {
   std::function<std::string_view()> read_more = {};
 };
 
-/// Whether the text is a JSON object, as far as its head shows. Any other is YAML.
-bool is_json(const TextStream& text);
+/// The text breaks a rule of JSON, and may yet be YAML, which allows comments and much else.
+class NotJson : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+bool starts_as_json(const TextStream& text);
 
 void read_json(const TextStream& text, TreeBuilder& builder);
 void read_yaml(const TextStream& text, TreeBuilder& builder);

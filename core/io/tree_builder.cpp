@@ -44,17 +44,21 @@ void TreeBuilder::add_copy(const Tree& value) {
 
 void TreeBuilder::open(Kind kind, int line, bool is_kept_whole) {
   if (open_.size() == kMaxDepth) fail(line, fmt::format("nesting is above the limit of {}", kMaxDepth));
+  // A file that is cut short can look like this, and the parser then tells more before it is closed.
+  const bool is_key = expects_key();
+  if (is_key) add_key("", line);
   Tree& value = start_value(kind, line);
   value.scalar.clear();
   if (open_.size() == 1 && reader_ && !is_kept_whole) {
     if (value.key == "data" && kind == Kind::map) section_ = Section::data;
     if (value.key == "tasks" && kind == Kind::list) section_ = Section::tasks;
   }
-  open_.push_back({&value});
+  open_.push_back({&value, is_key});
 }
 
 const Tree& TreeBuilder::close() {
   Tree& value = *open_.back().value;
+  if (open_.back().is_key) fail(value.line, "a key must be plain text; put it in quotes");
   value.children.resize(open_.back().children);
   open_.pop_back();
   if (open_.size() == 1) section_.reset();

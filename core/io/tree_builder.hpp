@@ -38,11 +38,13 @@ class TreeBuilder {
   const Tree& close();
 
   [[noreturn]] void fail(int line, std::string_view cause) const { reject("{}:{}: {}", *origin_, line, cause); }
+  const std::string& origin() const { return *origin_; }
   Tree take_root() { return std::move(root_); }
 
  private:
   struct Open {
     Tree* value;
+    bool is_key;
     std::size_t children = 0;  // any further ones are left from an earlier item, and save allocations
   };
 

@@ -66,7 +66,8 @@ class YamlInput final : public std::streambuf {
     constexpr std::size_t kBlockBytes = 1 << 16;
     if (unread_.empty() && text_.read_more) unread_ = text_.read_more();
     if (unread_.empty()) return traits_type::eof();
-    block_.clear();
+    // The mark keeps it from holding every token of a document in braces, in case the whole were a key.
+    block_ = bytes_read_ == 0 && trim(unread_).starts_with('{') ? "--- " : "";
     for (const char byte : unread_.substr(0, kBlockBytes)) take(byte);
     unread_.remove_prefix(std::min(kBlockBytes, unread_.size()));
     // It counts bytes in an int, and holds every open bracket's tokens before it reports the first.

@@ -73,3 +73,35 @@ def test_a_doubtful_form_is_refused_with_its_cause(bench, name, form, cause):
     else:
         message = bench.run("study", "study.yaml", "--out=out", status=2)
     assert re.search(f"{name}:.*({cause})", message), message
+
+
+def json_graph(tasks):
+    return json.dumps({"format": 1, "tasks": [{"name": f"t{n}", "time": {"cpu": "1s"}} for n in range(tasks)]})
+
+
+@pytest.mark.parametrize("tasks", [3, 30_000])
+@pytest.mark.parametrize("ending", ["]}", ",]}", "]}\n# a remark\n"])
+def test_json_may_take_yamls_liberties_at_any_size(bench, tasks, ending):
+    bench.write("g.json", json_graph(tasks)[:-2] + ending)
+    assert bench.simulate("g.json", "--platform=taurus", "--set=devices.cpu.count=1")["makespan_s"] == tasks
+
+
+@pytest.mark.parametrize("tasks", [3, 30_000])
+@pytest.mark.parametrize(("ending", "cause"), [("", "cut short"), (' {"a": 1}]}', 'just before \'{"a": 1}')])
+def test_broken_json_is_refused_with_its_cause(bench, tasks, ending, cause):
+    bench.write("g.json", json_graph(tasks)[:-2] + ending)
+    assert cause in bench.run("run", "--workload=g.json", "--platform=taurus", "--scheduler=eager", status=2)
+
+
+def test_a_graphs_sections_may_come_in_any_order_and_share_anchors(bench):
+    bench.write(
+        "g.yaml",
+        """tasks: &all
+  - &first {name: "x(1,2)", read: a, time: {cpu: 1s}, after: last}
+  - {<<: *first, name: last, read: b, after: []}
+data: {a: &small {size: 1MB}, <<: {a: {size: 9MB}, b: *small}}
+format: 1
+""",
+    )
+    result = bench.simulate("g.yaml", "--platform=taurus")
+    assert (result["makespan_s"], result["memories"][0]["peak_bytes"]) == (2, 2_000_000)
