@@ -20,7 +20,7 @@ TIDY = "clang-tidy-22"
 COMPILER = "clang++-22"
 # Clang takes a precompiled header only under the flags that it was made with.
 SHARED_FLAGS = ["-std=c++20", "-O2", "-fPIC", "-fmath-errno", "-ftrapping-math", "-fno-openmp-simd", "-DNDEBUG"]
-SHARED_FLAGS += ["-DFMT_SHARED", "-Wno-deprecated-declarations"]
+SHARED_FLAGS += ["-DFMT_SHARED", "-DGTEST_HAS_PTHREAD=1", "-Wno-deprecated-declarations"]
 
 
 @dataclass(frozen=True)
