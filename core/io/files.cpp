@@ -12,7 +12,7 @@
 #include <memory>
 
 #include "core/error.hpp"
-#include "core/io/block_stream.hpp"
+#include "core/io/block_buffer.hpp"
 #include "core/io/input_file.hpp"
 #include "core/text.hpp"
 
@@ -36,8 +36,9 @@ void write_gzipped(const fs::path& target, const std::string& shown_path,
                    const std::function<void(std::ostream&)>& write) {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(target.c_str(), "wbe"), gzclose);
   if (!file) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
-  BlockStream out(
+  BlockBuffer blocks(
       [&](std::string_view block) { return gzfwrite(block.data(), 1, block.size(), file.get()) == block.size(); });
+  std::ostream out(&blocks);
   write(out);
   if (!out.flush() || gzclose(file.release()) != Z_OK) reject("{}: cannot write: {}", shown_path, std::strerror(errno));
 }

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "core/error.hpp"
-#include "core/io/block_stream.hpp"
+#include "core/io/block_buffer.hpp"
 #include "core/io/files.hpp"
 #include "core/io/input_file.hpp"
 #include "core/options.hpp"
@@ -98,10 +98,11 @@ void Outputs::claim(const std::string& flag, const std::string& path,
 void write_output(const std::string& path, Seal seal, bool force, const std::function<void(std::ostream&)>& write) {
   write_file(path, [&](std::ostream& file) {
     uLong checksum = 0;
-    BlockStream out([&](std::string_view block) {
+    BlockBuffer blocks([&](std::string_view block) {
       checksum = add_to_checksum(checksum, block);
       return static_cast<bool>(file << block);
     });
+    std::ostream out(&blocks);
     write(out);
     out.flush();
     file << seal_text(kSealFrames.at(static_cast<std::size_t>(seal)), checksum);
