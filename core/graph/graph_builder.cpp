@@ -18,9 +18,10 @@ void check_task_count(double count) {
 }
 
 std::uint32_t GraphBuilder::stem(std::string_view text) {
+  if (last_stem_ < graph_.stems_.size() && graph_.stems_[last_stem_] == text) return last_stem_;
   const auto [entry, added] = stem_ids_.try_emplace(stem_text_.assign(text), graph_.stems_.size());
   if (added) graph_.stems_.emplace_back(text);
-  return entry->second;
+  return last_stem_ = entry->second;
 }
 
 Label GraphBuilder::parse_label(std::string_view text) {

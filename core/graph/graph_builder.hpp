@@ -121,6 +121,7 @@ class GraphBuilder {
   TaskGraph graph_;
   std::unordered_map<std::string, std::uint32_t> stem_ids_;
   std::string stem_text_;  // so that a search allocates nothing
+  std::uint32_t last_stem_ = 0;
   std::map<OperationKey, OperationId> operation_ids_;
   std::vector<History> histories_;
   std::vector<std::uint32_t> latest_access_;  // by datum, its position in the graph's accesses

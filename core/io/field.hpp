@@ -38,6 +38,8 @@ class Field {
       visit(child(entry), key - keys.begin());
     }
   }
+  /// The entry that `for_each_entry` visits after `index` others.
+  Field entry_at(std::size_t index) const { return child(node_->children[index]); }
   /// A map's entries; an empty value has none.
   std::vector<Field> entries() const;
   /// A list's items; an empty value has none, and a lone value is a list of one.
@@ -73,11 +75,9 @@ class Field {
   void require_map() const;
   [[noreturn]] void refuse_key(const Tree& entry, std::span<const std::string_view> keys) const;
   std::string place_at(const Tree& written) const;
-  Field child(const Tree& node) const {
-    Field field = *this;
-    field.node_ = &node;
-    return field;
-  }
+  Field(const Tree& node, const Field& parent)
+      : node_(&node), root_(parent.root_), root_name_(parent.root_name_), root_index_(parent.root_index_) {}
+  Field child(const Tree& node) const { return {node, *this}; }
 
   // The path is found only for a message, which spares a large file one string for each value.
   const Tree* node_;

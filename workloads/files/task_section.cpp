@@ -47,12 +47,16 @@ void TaskSection::read_accesses(const Field& list, TaskId task, std::size_t mode
 void TaskSection::read(const Field& item) {
   const auto id = static_cast<TaskId>(drafts_.size());
   with_place([&] { return item.place(); }, [&] { check_task_count(id + 1.0); });
-  std::array<std::optional<Field>, kFirstOfCost> fields;
+  std::array<std::uint8_t, kFirstOfCost> places{};  // in the item, from 1
+  std::uint8_t entries = 0;
+  const auto has = [&](std::size_t key) { return places.at(key) > 0; };
+  const auto field_of = [&](std::size_t key) { return item.entry_at(places.at(key) - 1); };
   bool has_rare_field = false;
   cost_text_.clear();
   item.for_each_entry(kKeys, [&](const Field& field, std::size_t key) {
     has_rare_field |= key >= kFirstRare;
-    if (key < kFirstOfCost) fields.at(key) = field;
+    ++entries;
+    if (key < kFirstOfCost) places.at(key) = entries;
     if (key < kFirstOfCost || key >= kFirstRare) return;
     cost_text_ += static_cast<char>(field.is_scalar() ? key : kKeys.size() + key);
     (field.is_scalar() ? cost_text_.append(field.text()) : cost_text_.append(field.as_yaml())).push_back('\0');
@@ -60,23 +64,23 @@ void TaskSection::read(const Field& item) {
 
   Task task{
       read_cost(item), 0,
-      fields[kName] ? builder_.parse_label(fields[kName]->text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};
-  if (fields[kPriority]) task.priority = static_cast<std::int32_t>(fields[kPriority]->integer(-INT32_MAX, INT32_MAX));
+      has(kName) ? builder_.parse_label(field_of(kName).text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};
+  if (has(kPriority)) task.priority = static_cast<std::int32_t>(field_of(kPriority).integer(-INT32_MAX, INT32_MAX));
   // A fixed order, so that the order of the keys cannot change a result.
   const std::size_t earlier_accesses = accesses_.size();
   for (std::size_t mode = 0; mode < kAccessKeys.size(); ++mode) {
-    if (fields.at(mode)) read_accesses(*fields.at(mode), id, mode);
+    if (has(mode)) read_accesses(field_of(mode), id, mode);
   }
-  if (fields[kAccesses]) {
-    fields[kAccesses]->for_each_item([&](const Field& access) {
+  if (has(kAccesses)) {
+    field_of(kAccesses).for_each_item([&](const Field& access) {
       access.for_each_entry(kAccessKeys, [&](const Field& name, std::size_t mode) {
         accesses_.push_back({data_.use(name, id, "accesses"), static_cast<AccessMode>(mode)});
       });
     });
   }
-  drafts_.push_back({task, static_cast<std::uint32_t>(accesses_.size() - earlier_accesses), fields[kName].has_value()});
+  drafts_.push_back({task, static_cast<std::uint32_t>(accesses_.size() - earlier_accesses), has(kName)});
   lines_.push_back(item.line());
-  if (fields[kMicrobatch]) builder_.annotations().microbatch_of[id] = read_index(*fields[kMicrobatch]);
+  if (has(kMicrobatch)) builder_.annotations().microbatch_of[id] = read_index(field_of(kMicrobatch));
   if (has_rare_field) read_annotations(item, id);
 }
 
