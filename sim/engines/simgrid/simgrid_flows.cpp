@@ -13,6 +13,9 @@ namespace {
 
 using namespace platform_api;
 
+// Volatile, or the compiler would drop the store, and leak checkers would report what it points to.
+const void* volatile kept_until_exit = nullptr;
+
 class SimgridFlows final : public Flows {
  public:
   explicit SimgridFlows(SimgridTimeline& timeline) {
@@ -29,7 +32,7 @@ class SimgridFlows final : public Flows {
 
   // After an error some communications are unfinished, and SimGrid prints a backtrace for each one that is freed.
   ~SimgridFlows() override {
-    if (std::uncaught_exceptions() > 0) static_cast<void>(running_.release());
+    if (std::uncaught_exceptions() > 0) kept_until_exit = running_.release();
   }
 
   void open_zone() override { zone_ = add_full_zone(root_, next_name()); }
