@@ -36,7 +36,11 @@ TEST(Energy, IsUnknownWhenAGroupLacksPower) {
 
 // Replays the trace's executions on hosts of 1 GFLOP/s, and returns what SimGrid's plug-in measures for each.
 std::string measure_with_plugin(const Machine& machine, const Json& trace) {
-  const s4u::Engine engine("energy");
+  // AddressSanitizer cannot follow actors that switch stacks within a thread.
+  std::array<std::string, 2> words{"energy", "--cfg=contexts/factory:thread"};
+  std::array<char*, 3> arguments{words[0].data(), words[1].data(), nullptr};
+  int count = words.size();
+  const s4u::Engine engine(&count, arguments.data());
   sg_host_energy_plugin_init();
   s4u::NetZone* zone = make_root();
   std::vector<s4u::Host*> hosts;
