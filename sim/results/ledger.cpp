@@ -84,6 +84,13 @@ void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
   totals_.makespan_s = std::max(totals_.makespan_s, date_s);
 }
 
+void Ledger::note_late_wait(WorkerId worker, WorkerActivity activity, double until_s) {
+  WorkerTotals& totals = workers_[worker];
+  if (until_s <= totals.accounted_s) return;
+  if (!totals.late_waits.empty() && totals.late_waits.back().end_s <= totals_.makespan_s) totals.late_waits.clear();
+  totals.late_waits.push_back({activity, totals.accounted_s, until_s});
+}
+
 void Ledger::prolong_execution(WorkerId worker, double delay_s) {
   WorkerTotals& totals = workers_[worker];
   if (std::isinf(totals.accounted_s)) totals.accounted_s = spans_[totals.latest_task].end_s;
@@ -148,9 +155,15 @@ TensorMemory Ledger::tensors_at_peak() const {
 WorkerResult Ledger::worker_result(WorkerId worker) const {
   const WorkerTotals& totals = workers_[worker];
   const DeviceGroup& group = scenario_.machine.group_of(worker);
-  const auto time_s = [&](WorkerActivity activity) { return totals.times_s[static_cast<int>(activity)]; };
-  // Only overhead can outlast the final task.
-  const double left_s = totals_.makespan_s - totals.accounted_s;
+  auto times_s = totals.times_s;
+  // Once the waits after the final task are taken off, only overhead can outlast it.
+  double left_s = totals_.makespan_s - totals.accounted_s;
+  for (const LateWait& wait : totals.late_waits) {
+    const double after_end_s = std::max(0.0, wait.end_s - std::max(wait.start_s, totals_.makespan_s));
+    times_s[static_cast<int>(wait.activity)] -= after_end_s;
+    left_s += after_end_s;
+  }
+  const auto time_s = [&](WorkerActivity activity) { return std::max(0.0, times_s[static_cast<int>(activity)]); };
   WorkerResult result{.name = scenario_.machine.workers()[worker].name,
                       .group = group.name,
                       .tasks = totals.tasks,

@@ -30,7 +30,9 @@ class Ledger {
 
   /// Whatever part of the worker's time up to `until_s` is not yet accounted for goes to `activity`.
   void account(WorkerId worker, WorkerActivity activity, double until_s) {
-    advance(worker, activity, until_s - origin_s_);
+    until_s -= origin_s_;
+    if (until_s > totals_.makespan_s && activity != WorkerActivity::overhead) note_late_wait(worker, activity, until_s);
+    advance(worker, activity, until_s);
   }
   void account(WorkerId worker, OverheadCause cause, double until_s) {
     const double start_s = workers_[worker].accounted_s;
@@ -71,7 +73,14 @@ class Ledger {
   TensorMemory tensors_at_peak() const;
 
  private:
+  /// One that ended after every task so far. Transfers go on after the final task, and end such waits.
+  struct LateWait {
+    WorkerActivity activity;
+    double start_s;
+    double end_s;
+  };
   struct WorkerTotals {
+    std::vector<LateWait> late_waits;
     std::array<double, 6> times_s{};
     Overheads overheads;
     double accounted_s = 0;
@@ -92,13 +101,14 @@ class Ledger {
     KindBytes at_peak{};
   };
 
-  // The dates of these three count from the clock's start.
+  // The dates of these four count from the clock's start.
   void advance(WorkerId worker, WorkerActivity activity, double until_s) {
     WorkerTotals& totals = workers_[worker];
     if (until_s <= totals.accounted_s) return;
     totals.times_s[static_cast<int>(activity)] += until_s - totals.accounted_s;
     totals.accounted_s = until_s;
   }
+  void note_late_wait(WorkerId worker, WorkerActivity activity, double until_s);
   void add_overhead(const Trace::Overhead& overhead);
   void add_executing_time(WorkerId worker, double duration_s, double end_s);
 

@@ -129,6 +129,21 @@ void chain_ranks(const TaskGraph& graph, const Seating& seating, Waits& waits) {
   }
 }
 
+// Nodes that add to one datum take turns in the order of submission, which the graph's own edges do not show.
+bool do_nodes_take_turns(const TaskGraph& graph, const Seating& seating) {
+  std::unordered_map<DataId, TaskId> first_adders;
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    for (const Access access : graph.accesses(task)) {
+      if (access.mode != AccessMode::accumulate && access.mode != AccessMode::reduce) continue;
+      const auto [first, is_new] = first_adders.try_emplace(access.data, task);
+      if (!is_new && !seating.share_node(first->second, task)) return true;
+    }
+  }
+  return false;
+}
+
+bool is_for_later_task(const std::pair<TaskId, TaskId>& wait) { return wait.first > wait.second; }
+
 }  // namespace
 
 std::vector<Barrier> barriers_for_pauses(const TaskGraph& graph, const RuntimeSettings& runtime) {
@@ -147,11 +162,12 @@ TaskGraph keep_program_order(TaskGraph graph, const Machine& machine) {
   if (!graph.annotations().is_part_of_cluster) {
     const Seating seating(graph, machine);
     limit_microbatches(graph, seating, waits);
+    if (std::ranges::any_of(waits, is_for_later_task) && do_nodes_take_turns(graph, seating))
+      std::erase_if(waits, is_for_later_task);
     if (graph.annotations().ranks_keep_order) chain_ranks(graph, seating, waits);
   }
   const std::vector<Barrier> barriers = barriers_for_pauses(graph, machine.runtime());
   // Where micro-batches are so entangled that the limit cannot hold, a task waits only for those submitted before it.
-  const auto is_for_later_task = [](const auto& wait) { return wait.first > wait.second; };
   if (std::ranges::any_of(waits, is_for_later_task)) {
     try {
       return GraphBuilder::constrain(graph, waits, barriers);

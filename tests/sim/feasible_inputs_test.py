@@ -40,6 +40,20 @@ def test_microbatches_that_depend_on_each_other_still_run(bench):
     assert bench.case(ONE_CORE, {"data": {"a": {"size": "1B"}}, "tasks": tasks})["makespan_s"] == 4
 
 
+@pytest.mark.parametrize("mode", ["accumulate", "reduce"])
+def test_microbatches_that_take_turns_with_another_node_still_run(bench, mode):
+    adds = {mode: "a"}
+    tasks = [
+        task(1, node=0, microbatch=0),
+        task(1, node=0, microbatch=1, **adds),
+        task(1, node=1, **adds),
+        task(1, node=0, microbatch=0, **adds),
+    ]
+    platform = ONE_CORE | {"cluster": {"nodes": 2, "network": {"bandwidth": "1GB/s", "latency": "0s"}}}
+    graph = {"data": {"a": {"size": "0B", "merge_time": {"cpu": "0s"}}}, "tasks": tasks}
+    assert bench.case(platform, graph)["makespan_s"] == pytest.approx(4)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_with_a_disk_whatever_fits_task_by_task_finishes(bench, seed):
     draw = random.Random(seed)
