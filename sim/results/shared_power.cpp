@@ -12,14 +12,14 @@ std::vector<PowerStep> shared_power_steps(const Machine& machine, GroupId group_
   std::vector<std::tuple<double, int, ClusterNodeId>> changes;
   for (const TaskSpan& span : spans) {
     if (span.end_s == span.start_s || machine.workers()[span.worker].group != group_id) continue;
-    changes.emplace_back(span.start_s, +1, machine.workers()[span.worker].node);
-    changes.emplace_back(span.end_s, -1, machine.workers()[span.worker].node);
+    changes.emplace_back(span.start_s, +1, machine.workers()[span.worker].host);
+    changes.emplace_back(span.end_s, -1, machine.workers()[span.worker].host);
   }
   std::ranges::sort(changes);
   std::vector<PowerStep> steps;
-  IdTable<std::uint32_t> busy_by_host;
+  IdTable<std::uint32_t> busy_by_node;
   for (const auto& [date_s, change, node] : changes) {
-    std::uint32_t& busy = busy_by_host[node];
+    std::uint32_t& busy = busy_by_node[node];
     const double before_w = shared_power_w(group, busy);
     busy += change;
     steps.push_back({date_s, shared_power_w(group, busy) - before_w});

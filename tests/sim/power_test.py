@@ -59,6 +59,17 @@ def test_power_follows_the_number_of_busy_workers(bench):
     assert sum(worker["energy_j"] for worker in result["workers"]) == pytest.approx(result["energy_j"])
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_busy_workers_are_counted_by_node_and_not_by_memory(bench, nodes):
+    group = {"kind": "gpu", "count": 2, "memory": "1GB", "link": {"bandwidth": "1GB/s"}, "idle_power": "0W"}
+    platform = {
+        "devices": {"gpu": group | {"power_by_busy_workers": {1: "100W", 2: "150W"}}},
+        "cluster": {"nodes": nodes, "network": {"bandwidth": "1GB/s", "idle_power": "0W", "busy_power": "0W"}},
+    }
+    tasks = [{"time": {"gpu": "1s"}, "rank": rank} for rank in range(2 * nodes)]
+    assert bench.case(platform, {"tasks": tasks})["energy_j"] == pytest.approx(150 * nodes)
+
+
 def test_a_fixed_task_keeps_its_time_at_the_lower_draw(bench):
     group = {
         "kind": "cpu",
