@@ -35,15 +35,15 @@ void StudyFolder::write(const std::map<std::string, std::string>& files) const {
   const bool has_list = path_exists(path_ / kListName);
   std::string list;
   for (const auto& [name, content] : files) {
-    // The manifest cannot tell whether the other files were edited, so those are kept.
-    if (!has_list && name != "results.csv" && name != "manifest.json" && path_exists(path_ / name) &&
-        read_file(path_ / name) != content) {
-      std::filesystem::create_directories(path_ / kKeptFolder);
-      write_file(path_ / kKeptFolder / name,
-                 [earlier = read_file(path_ / name)](std::ostream& out) { out << earlier; });
-    }
     list += sha256_of(content) + "\n";
-    if (path_exists(path_ / name) && is_ours(path_ / name)) list += sha256_of(read_file(path_ / name)) + "\n";
+    if (!path_exists(path_ / name)) continue;
+    const std::string earlier = read_file(path_ / name);
+    if (is_ours(path_ / name)) list += sha256_of(earlier) + "\n";
+    // The manifest cannot tell whether the other files were edited, so those are kept.
+    if (!has_list && name != "results.csv" && name != "manifest.json" && earlier != content) {
+      std::filesystem::create_directories(path_ / kKeptFolder);
+      write_file(path_ / kKeptFolder / name, [&](std::ostream& out) { out << earlier; });
+    }
   }
   write_file(path_ / kListName, [&](std::ostream& out) { out << list; });
   for (const auto& file : files) write_file(path_ / file.first, [&](std::ostream& out) { out << file.second; });
