@@ -42,6 +42,10 @@ def measure(command: list[str], environment: dict[str, str] | None = None, statu
     return Timing(wall_s, usage.ru_maxrss * 1024, output)
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def dagcast(command: str, platform: str, workload: str, scheduler: str, *more: str) -> list[str]:
     choice = ["--platform", platform, "--workload", workload, "--scheduler", scheduler]
     return [str(BIN / "dagcast"), command, *choice, "--json", *more]

@@ -7,3 +7,6 @@ if(DAGCAST_HAS_NATIVE)
   dagcast_use_precompiled_headers(dagcast-meter)
   target_link_libraries(dagcast-meter PRIVATE dagcast_calibrate dagcast_native)
 endif()
+
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/dagcast_measure.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dagcast_measure.py SYMBOLIC)

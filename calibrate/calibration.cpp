@@ -1,5 +1,6 @@
 #include "calibrate/calibration.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "calibrate/cpu_campaign.hpp"
@@ -7,6 +8,7 @@
 #include "calibrate/meter_client.hpp"
 #include "calibrate/platform_draft.hpp"
 #include "calibrate/portable/gpu_exit_status.hpp"
+#include "calibrate/pytorch_client.hpp"
 #include "core/io/files.hpp"
 #include "core/io/outputs.hpp"
 #include "core/io/scratch_folder.hpp"
@@ -18,20 +20,24 @@ namespace dagcast {
 namespace {
 
 constexpr const char* kGpuProgram = "dagcast-measure-gpu";
-// What the loader exits with when a library is missing.
-constexpr int kCannotStart = 127;
 
-std::vector<CampaignWorkload> census(const std::string& workload, bool quick) {
-  std::vector<CampaignWorkload> all{{workload, count_kernels(load_workload(workload))}};
-  if (all.front().kernels.empty()) {
-    reject("{}: no task of it has a built-in kernel with a shape, so there is nothing real to time", workload);
-  }
-  for (const std::string& neighbour : workload_and_neighbours(workload, !quick)) {
-    if (neighbour == workload) continue;
-    all.push_back({neighbour, count_kernels(load_workload(neighbour))});
-    for (KernelUse& use : all.back().kernels) use.is_power_sample = false;
+std::vector<CampaignWorkload> census(const std::string& workload, bool quick, bool (*is_real)(const Operation&)) {
+  const TaskGraph graph = load_workload(workload);
+  std::vector<CampaignWorkload> all{{workload, count_kernels(graph, is_real)}};
+  for (const std::string& neighbour : workload_and_neighbours(workload, graph.annotations().network, !quick)) {
+    try {
+      if (neighbour != workload) all.push_back({neighbour, count_kernels(load_workload(neighbour), is_real)});
+    } catch (const InputError&) {
+      continue;  // the workload does not come in that size
+    }
+    for (KernelUse& use : all.back().kernels) use.is_power_sample &= all.size() == 1;
   }
   return all;
+}
+
+void require_kernels(const CampaignWorkload& workload, std::string_view kind) {
+  if (workload.kernels.empty())
+    reject("{}: no task of it has {} with a shape, so there is nothing real to time", workload.workload, kind);
 }
 
 std::string gpu_list_of(const std::vector<CampaignWorkload>& workloads) {
@@ -41,24 +47,73 @@ std::string gpu_list_of(const std::vector<CampaignWorkload>& workloads) {
   return gpu_kernel_list(kernels);
 }
 
-// False if the machine has none.
-bool measure_gpus(const CalibrationRequest& request, const std::vector<CampaignWorkload>& workloads,
-                  const std::string& log_path) {
-  if (!Child::has_helper(kGpuProgram)) {
-    if (request.only == "gpu") reject("{} is not built, which takes the CUDA toolkit and cuDNN", kGpuProgram);
-    return false;
-  }
+int measure_operators(const CalibrationRequest& request, const std::vector<CampaignWorkload>& workloads,
+                      const std::string& device, const std::string& log_path) {
+  std::vector<std::string> flags;
+  if (!device.empty()) flags = {"--device", device};
+  if (request.quick) flags.emplace_back("--quick");
+  return measure_with_pytorch(gpu_list_of(workloads), log_path, flags);
+}
+
+int measure_linear_algebra(const CalibrationRequest& request, const std::vector<CampaignWorkload>& workloads,
+                           const std::string& log_path) {
+  if (!Child::has_helper(kGpuProgram)) return kCannotStart;
   const ScratchFolder scratch;
   const std::string list_path = scratch.path() + "/kernels";
   write_scratch_file(list_path, gpu_list_of(workloads));
   std::vector<std::string> arguments{std::filesystem::absolute(list_path), std::filesystem::absolute(log_path)};
   if (request.quick) arguments.emplace_back("--quick");
   const int status = Child::run_program(kGpuProgram, arguments);
-  if (status == 0) return true;
-  if (status != kNoGpu && status != kCannotStart)
+  if (status != 0 && status != kNoGpu && status != kCannotStart)
     throw SimulationError("measuring the GPUs failed; --only cpu goes without them");
-  if (request.only == "gpu") reject("--only gpu: this machine has no GPU that can be used");
-  return false;
+  return status;
+}
+
+// Returns the logs, which are none if the machine has no GPU.
+std::vector<std::string> measure_gpus(const CalibrationRequest& request,
+                                      const std::vector<CampaignWorkload>& workloads) {
+  std::vector<std::string> logs{request.output_path + ".gpu-samples"};
+  const int status = measure_linear_algebra(request, workloads, logs.back());
+  if (status != 0) logs.pop_back();
+  const bool has_operators = std::ranges::any_of(
+      workloads.front().kernels, [](const KernelUse& use) { return has_pytorch_kernel(use.operation); });
+  if (has_operators && status != kNoGpu) {
+    const int own_status =
+        measure_operators(request, workloads, "gpu", logs.emplace_back(request.output_path + ".pytorch-samples"));
+    if (status == 0 || request.only == "gpu") require_measured(own_status);
+    if (own_status != 0) logs.pop_back();
+  }
+  if (logs.empty() && request.only == "gpu") {
+    if (!Child::has_helper(kGpuProgram)) reject("{} is not built, which takes the CUDA toolkit", kGpuProgram);
+    reject("--only gpu: this machine has no GPU that can be used");
+  }
+  return logs;
+}
+
+std::vector<std::string> measure_machine(const CalibrationRequest& request,
+                                         const std::vector<CampaignWorkload>& workloads, const PlatformDraft& draft) {
+  std::string topology;
+  if (request.only != "gpu") {
+    Samples machine;
+    machine.add_lines(topology = run_meter("topology"), "the topology");
+    draft.check_hardware("cpu", machine.note("cpu hardware"));
+  }
+  std::vector<std::string> logs = request.only == "cpu" ? std::vector<std::string>() : measure_gpus(request, workloads);
+  if (request.only == "gpu") return logs;
+  std::vector<CampaignWorkload> native = workloads;
+  for (CampaignWorkload& workload : native)
+    std::erase_if(workload.kernels, [](const KernelUse& use) { return !has_native_kernel(use.operation); });
+  const bool is_native =
+      !native.front().kernels.empty() && std::ranges::all_of(native.front().kernels, [](const KernelUse& use) {
+        return use.operation.precision <= Precision::fp32;
+      });
+  if (!is_native && logs.empty())
+    reject("{}: dagcast has no CPU kernels of its own for it in this precision; add --runtime pytorch",
+           request.workload);
+  if (is_native)
+    run_cpu_campaign({native, request.quick, draft.needs_machine_figures(request.quick)}, topology,
+                     logs.emplace_back(request.output_path + ".cpu-samples"));
+  return logs;
 }
 
 void warn_of_unmeasured(const CampaignWorkload& workload, const std::string& group, Samples& samples) {
@@ -93,28 +148,27 @@ CalibrationReport calibrate(const CalibrationRequest& request) {
                       [&] { return PlatformDraft(request.output_path).add_and_write(samples, request); });
   }
 
-  const CpuCampaign campaign{census(request.workload, request.quick), request.quick,
-                             draft.needs_machine_figures(request.quick)};
-  std::string topology;
-  if (request.only != "gpu") {
-    samples.add_lines(topology = run_meter("topology"), "the topology");
-    draft.check_hardware("cpu", samples.note("cpu hardware"));
+  const std::vector<CampaignWorkload> workloads =
+      census(request.workload, request.quick, request.through_pytorch ? has_pytorch_kernel : has_gpu_kernel);
+  require_kernels(workloads.front(), request.through_pytorch ? "a network's kernel" : "a built-in kernel");
+  std::vector<std::string> logs{request.output_path + ".pytorch-samples"};
+  if (request.through_pytorch) {
+    require_measured(measure_operators(request, workloads, request.only, logs.front()));
+  } else {
+    logs = measure_machine(request, workloads, draft);
   }
-  std::vector<std::string> logs;
-  if (const std::string log = request.output_path + ".gpu-samples";
-      request.only != "cpu" && measure_gpus(request, campaign.workloads, log))
-    logs.push_back(log);
-  if (request.only != "gpu")
-    run_cpu_campaign(campaign, topology, logs.emplace_back(request.output_path + ".cpu-samples"));
-
   for (const std::string& log : logs) samples.add_file(log);
-  for (const char* group : {"cpu", "gpu"}) warn_of_unmeasured(campaign.workloads.front(), group, samples);
+  for (const char* group : {"cpu", "gpu"}) warn_of_unmeasured(workloads.front(), group, samples);
   // Read again, since the file may have been edited during the measurements.
   CalibrationReport report = PlatformDraft(request.output_path).add_and_write(samples, request);
   for (const std::string& log : logs) std::filesystem::remove(log);
   return report;
 }
 
-std::string list_gpu_kernels(const std::string& workload, bool quick) { return gpu_list_of(census(workload, quick)); }
+std::string list_gpu_kernels(const std::string& workload, bool quick) {
+  const std::vector<CampaignWorkload> workloads = census(workload, quick, has_gpu_kernel);
+  require_kernels(workloads.front(), "a built-in kernel");
+  return gpu_list_of(workloads);
+}
 
 }  // namespace dagcast

@@ -14,6 +14,7 @@ struct CalibrationRequest {
   bool quick = false;
   std::string only;                       // "cpu", "gpu", or empty for all that the machine has
   std::vector<std::string> sample_paths;  // to fit, in place of measuring
+  bool through_pytorch = false;           // all of it, on one device
 };
 
 struct CalibrationReport {
@@ -26,7 +27,7 @@ struct CalibrationReport {
 /// Measures this machine, or reads samples, and writes the platform file or adds to it.
 CalibrationReport calibrate(const CalibrationRequest& request);
 
-/// What dagcast-measure-gpu needs to measure for the workload.
+/// What dagcast-measure-gpu and dagcast_measure.py need to measure for the workload.
 std::string list_gpu_kernels(const std::string& workload, bool quick);
 
 }  // namespace dagcast

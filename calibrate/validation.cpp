@@ -17,7 +17,7 @@ namespace dagcast {
 
 DAGCAST_JSON_TO(Validation, platform, workload, scheduler, overrides, workers, predicted_s, measured_s, error, spread,
                 measured_runs_s, predicted_executing_s, measured_executing_s, predicted_overhead_s, measured_overhead_s,
-                cost_share, warnings)
+                predicted_peak_bytes, measured_peak_bytes, predicted_energy_j, measured_energy_j, cost_share, warnings)
 
 namespace {
 
@@ -54,6 +54,14 @@ std::vector<std::string> fit_to_this_machine(RunRequest& request) {
 
 }  // namespace
 
+void add_real_runs(Validation& validation, const std::vector<double>& times_s) {
+  validation.measured_s = quantile(times_s, 0.5);
+  if (validation.measured_s == 0) reject("{}: there is no task to run", validation.workload);
+  validation.error = validation.predicted_s / validation.measured_s - 1;
+  validation.spread = (quantile(times_s, 0.75) - quantile(times_s, 0.25)) / validation.measured_s;
+  validation.measured_runs_s = times_s;
+}
+
 Validation validate(RunRequest request, unsigned runs) {
   const std::vector<std::string> warnings = fit_to_this_machine(request);
   request.noise = "measured";
@@ -72,11 +80,7 @@ Validation validate(RunRequest request, unsigned runs) {
   Validation result{request.platform, request.workload, request.scheduler, request.overrides,
                     prediction.workers.size()};
   result.predicted_s = mean(predicted.makespans_s);
-  result.measured_s = quantile(measured.makespans_s, 0.5);
-  if (result.measured_s == 0) reject("{}: there is no task to run", request.workload);
-  result.error = result.predicted_s / result.measured_s - 1;
-  result.spread = (quantile(measured.makespans_s, 0.75) - quantile(measured.makespans_s, 0.25)) / result.measured_s;
-  result.measured_runs_s = measured.makespans_s;
+  add_real_runs(result, measured.makespans_s);
   result.predicted_executing_s = mean(predicted.executing_s);
   result.measured_executing_s = quantile(measured.executing_s, 0.5);
   result.predicted_overhead_s = mean(predicted.overhead_s);

@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "calibrate/pytorch_client.hpp"
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
 #include "core/error.hpp"
@@ -19,6 +20,7 @@ void calibrate_command(const CalibrationRequest& request, bool only_lists) {
     reject("--workload is required, unless --samples is given");
   if (only_lists) {
     fmt::print("{}", list_gpu_kernels(request.workload, request.quick));
+    fmt::print(stderr, "dagcast: the script that measures a network's kernels is {}\n", pytorch_script());
     return;
   }
   if (request.output_path.empty()) reject("--out is required");

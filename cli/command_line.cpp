@@ -46,6 +46,8 @@ void add_plugin_option(CLI::App& command) {
 
 constexpr const char* kRuntimeHelp = "The software's overheads and habits, by name or file; by default the platform's";
 
+constexpr const char* kSchedulerHelp = "Scheduling policy; without one, a network runs as PyTorch runs it";
+
 std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
 void add_force_flag(CLI::App& command, bool& force) {
@@ -62,13 +64,17 @@ void add_scenario_options(CLI::App& command, RunRequest& request, bool& as_json)
       ->type_name("PATH=VALUE")
       ->allow_extra_args(false);
 
-  add_number(command, "--seed", request.seed, 0, kLargestSeed, "Seed of the noise and of random choices");
   command.add_flag("--json", as_json, "Print JSON in place of tables");
+}
+
+void add_run_options(CLI::App& command, RunRequest& request, bool& as_json) {
+  add_scenario_options(command, request, as_json);
+  add_number(command, "--seed", request.seed, 0, kLargestSeed, "Seed of the noise and of random choices");
   add_plugin_option(command);
 }
 
 void add_simulation_options(CLI::App& command, RunRequest& request, std::string& report_path, bool& as_json) {
-  add_scenario_options(command, request, as_json);
+  add_run_options(command, request, as_json);
   command.add_option("--eviction", request.eviction, "Eviction policy; by default the scheduler's usual partner");
   command.add_option("--engine", request.engine, "simgrid, starpu or native")->capture_default_str();
   command.add_option("--noise", request.noise, "none, measured, or a standard deviation such as 2%")
@@ -126,12 +132,20 @@ CLI::App& add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool
       command.add_option("--out", request.output_path, "The platform file to write, or to add to")->type_name("FILE");
   auto* quick = command.add_flag("--quick", request.quick, "Fewer calls and shapes, and no power");
   auto* only = command.add_option("--only", request.only, "Measure just the cpu, or just the gpu")->type_name("KIND");
-  command.add_flag("--list", only_lists, "Only print the kernels and shapes, for dagcast-measure-gpu")
+  const auto is_pytorch = [](const std::string& name) {
+    if (name != kPytorchRuntime && name != "starpu")
+      throw InputError(unknown_name("runtime to calibrate", name, {"pytorch", "starpu"}));
+    return name == kPytorchRuntime;
+  };
+  auto* runtime = add_parsed(command, "--runtime", request.through_pytorch, is_pytorch,
+                             "pytorch to measure only through PyTorch, on a GPU or else on one core")
+                      ->type_name("NAME");
+  command.add_flag("--list", only_lists, "Only print the kernels and shapes, to measure on another machine")
       ->needs(workload)
       ->excludes(out, only);
   command.add_option("--samples", request.sample_paths, "Fit these raw samples, and measure nothing")
       ->type_name("FILE")
-      ->excludes(workload, quick, only);
+      ->excludes(workload, quick, only, runtime);
   command.footer("Example:\n  dagcast calibrate --workload cholesky:tiles=8,tile=320 --out mine.yaml --quick");
   return command;
 }
@@ -176,18 +190,22 @@ int dispatch(const std::vector<std::string>& arguments) {
   RunRequest single;
   std::string report_path;
   CLI::App& run = *app.add_subcommand("run", "Simulate one run");
-  run.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  run.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
   run.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
   add_simulation_options(run, single, report_path, as_json);
-  run.footer("Example:\n  dagcast run --platform sirocco --workload cholesky:tiles=24 --scheduler dmdas");
+  run.footer(
+      "Examples:\n  dagcast run --platform h100 --workload llama3-1b\n  dagcast run --platform sirocco --workload "
+      "cholesky:tiles=24 --scheduler dmdas");
 
   ComparisonRequest several{
       .common = {.noise = "measured"}, .runs = 10, .jobs = std::min<unsigned>(available_cores(), kMostJobs)};
   CLI::App& compare = *app.add_subcommand("compare", "Compare schedulers over the same seeds");
   compare.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
-      ->required()
+      ->check(refuse_empty)
       ->allow_extra_args(false);
-  compare.add_option("--runtime", several.runtimes, std::string(kRuntimeHelp) + "; may be repeated")
+  compare
+      .add_option("--runtime", several.runtimes,
+                  std::string(kRuntimeHelp) + "; may be repeated, and pytorch joins the schedulers")
       ->type_name("NAME|FILE")
       ->check(refuse_empty)
       ->allow_extra_args(false);
@@ -198,6 +216,11 @@ int dispatch(const std::vector<std::string>& arguments) {
       ->type_name("PRICE");
   compare.footer("Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
 
+  CLI::App& costs = *app.add_subcommand("costs", "List a workload's kernels, with their costs on a platform");
+  costs.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
+  add_scenario_options(costs, single, as_json);
+  costs.footer("Example:\n  dagcast costs --platform h100 --workload llama3-1b");
+
   StudyRequest grid;
   const CLI::App& study = add_study_command(app, grid);
 
@@ -205,12 +228,17 @@ int dispatch(const std::vector<std::string>& arguments) {
   bool only_lists = false;
   const CLI::App& calibrate = add_calibrate_command(app, calibration, only_lists);
 
-  unsigned real_runs = 7;
+  RealRuns real_runs;
   CLI::App& validate = *app.add_subcommand("validate", "Really run a workload, beside its prediction");
-  validate.add_option("--scheduler", single.scheduler, "Scheduling policy")->required();
+  auto* validated = validate.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
   validate.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
-  add_scenario_options(validate, single, as_json);
-  add_number(validate, "--runs", real_runs, 1, kMostSeeds, "Real runs, and as many predictions");
+  add_run_options(validate, single, as_json);
+  auto* count = add_number(validate, "--runs", real_runs.count, 1, kMostSeeds, "Real runs");
+  auto* lists = validate.add_flag("--list", real_runs.only_lists, "Only print the step, for dagcast_measure.py")
+                    ->excludes(validated);
+  validate.add_option("--samples", real_runs.samples_path, "Take the real runs from that script's file")
+      ->type_name("FILE")
+      ->excludes(validated, lists, count);
   validate.footer(
       "Example:\n  dagcast validate --platform mine.yaml --workload cholesky:tiles=12,tile=320 --scheduler lws");
 
@@ -266,6 +294,7 @@ int dispatch(const std::vector<std::string>& arguments) {
   const ExitStatus status = study.parsed() ? study_command(grid) : conform.parsed() ? conform_command(policies) : kDone;
   if (run.parsed()) run_command(single, report_path, as_json);
   if (compare.parsed()) compare_command(several, as_json);
+  if (costs.parsed()) costs_command(single, as_json);
   if (calibrate.parsed()) calibrate_command(calibration, only_lists);
   if (validate.parsed()) validate_command(single, real_runs, as_json);
   if (exporter.parsed()) export_command(source, workload, output_path, host, force);

@@ -18,12 +18,19 @@ struct ConformRequest {
   bool force = false;
 };
 
+struct RealRuns {
+  unsigned count = 7;
+  bool only_lists = false;
+  std::string samples_path;  // that stand for them
+};
+
 // One file each. Results go to standard output, and warnings to standard error.
 void run_command(const RunRequest& request, const std::string& report_path, bool as_json);
 void compare_command(const ComparisonRequest& request, bool as_json);
+void costs_command(const RunRequest& request, bool as_json);
 ExitStatus study_command(const StudyRequest& request);
 void calibrate_command(const CalibrationRequest& request, bool only_lists);
-void validate_command(const RunRequest& request, unsigned runs, bool as_json);
+void validate_command(const RunRequest& request, const RealRuns& real, bool as_json);
 void export_command(const std::string& platform_source, const std::string& workload, const std::string& output_path,
                     const std::string& host, bool force);
 void import_command(const std::string& source, const std::string& output_path, const std::string& wanted, bool force);

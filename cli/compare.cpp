@@ -51,7 +51,11 @@ std::string describe_bound(const Analysis& analysis, const Contest& setting) {
 void print_setting(const Comparison& comparison, const Contest& setting) {
   const auto& [study, analysis] = comparison;
   const Summary& first = analysis.configurations[setting.members.front()];
-  print_table({{}, {"runtime", first.runtime}, {"lower bound", describe_bound(analysis, setting)}, {}}, 2);
+  const bool is_mixed = study.has_own_runtime(setting.members.back());
+  const std::string runtime = study.has_own_runtime(setting.members.front())
+                                  ? "as each row names"
+                                  : first.runtime + (is_mixed ? " for the schedulers" : "");
+  print_table({{}, {"runtime", runtime}, {"lower bound", describe_bound(analysis, setting)}, {}}, 2);
   std::vector<Row> figures{
       Row{"scheduler", "code", "eviction", "rank"} + leading_columns(first) +
       Row{first.training && first.training->steps > 1 ? "moved in all" : "data moved", "evictions"}};

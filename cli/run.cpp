@@ -40,7 +40,8 @@ std::string describe_memory(const TensorMemory& memory) {
   return format_bytes(total_bytes) + (parts.empty() ? "" : " in the fullest memory, at that moment " + join(parts));
 }
 
-std::vector<Row> training_rows(const TrainingResult& training) {
+std::vector<Row> training_rows(const TrainingResult& training, const std::vector<MemoryResult>& memories) {
+  const Bytes reserved_bytes = std::ranges::max(memories, {}, &MemoryResult::reserved_bytes).reserved_bytes.value_or(0);
   std::vector<std::string> rates;
   if (training.samples_per_s) rates.push_back(fmt::format("{:.1f} samples a second", *training.samples_per_s));
   if (training.tokens_per_s) rates.push_back(format_count(std::llround(*training.tokens_per_s)) + " tokens a second");
@@ -50,7 +51,8 @@ std::vector<Row> training_rows(const TrainingResult& training) {
   return {{"step time", format_seconds(training.step_s) + steps},
           {"step energy", training.step_energy_j ? format_joules(*training.step_energy_j) : "unknown"},
           {"throughput", join(rates)},
-          {"peak memory", describe_memory(training.memory)},
+          {"peak memory", describe_memory(training.memory) +
+                              (reserved_bytes > 0 ? "; " + format_bytes(reserved_bytes) + " reserved" : "")},
           {}};
 }
 
@@ -65,12 +67,15 @@ void print_summary(const RunResult& result) {
       {{"platform", describe_platform(result.platform, result.overrides)},
        {"runtime", result.runtime},
        {"workload", fmt::format("{} ({})", result.workload, work)},
-       {"scheduler", fmt::format("{} (code: {}){}, with eviction {}",
-                                 describe_scheduler(result.scheduler, result.scheduler_options), result.scheduler_code,
-                                 result.bypasses_scheduler() ? ", which the ranks bypass" : "", result.eviction)},
+       {"scheduler",
+        result.scheduler.empty()
+            ? "none: operators run in program order, and nothing is evicted"
+            : fmt::format("{} (code: {}){}, with eviction {}",
+                          describe_scheduler(result.scheduler, result.scheduler_options), result.scheduler_code,
+                          result.bypasses_scheduler() ? ", which the ranks bypass" : "", result.eviction)},
        {"engine", fmt::format("{}, noise {}, seed {}", result.engine, result.noise, result.seed)},
        {}});
-  if (result.training) std::ranges::copy(training_rows(*result.training), std::back_inserter(rows));
+  if (result.training) std::ranges::copy(training_rows(*result.training, result.memories), std::back_inserter(rows));
   if (const std::optional<RequestsResult>& requests = result.requests) {
     rows.push_back(
         {"latency", fmt::format("{} on average, {} at the median, {} at 99%", format_seconds(requests->mean_latency_s),

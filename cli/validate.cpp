@@ -9,8 +9,35 @@
 
 namespace dagcast {
 
-void validate_command(const RunRequest& request, unsigned runs, bool as_json) {
-  const Validation result = validate(request, runs);
+namespace {
+
+Row compared(const std::string& name, std::optional<double> predicted, std::optional<double> measured,
+             std::string (*format)(double)) {
+  return {name, predicted ? format(*predicted) : "unknown", measured ? format(*measured) : "not measured",
+          predicted && measured > 0 ? fmt::format("{:+.1f}%", 100 * (*predicted / *measured - 1)) : ""};
+}
+
+std::vector<Row> compared_figures(const Validation& result) {
+  if (result.scheduler.empty()) {
+    return {compared("step time", result.predicted_s, result.measured_s, format_seconds),
+            compared("peak memory", result.predicted_peak_bytes, result.measured_peak_bytes,
+                     [](double bytes) { return format_bytes(static_cast<Bytes>(bytes)); }),
+            compared("step energy", result.predicted_energy_j, result.measured_energy_j, format_joules)};
+  }
+  return {compared("makespan", result.predicted_s, result.measured_s, format_seconds),
+          compared("executing, all workers", result.predicted_executing_s, result.measured_executing_s, format_seconds),
+          compared("overhead, all workers", result.predicted_overhead_s, result.measured_overhead_s, format_seconds)};
+}
+
+}  // namespace
+
+void validate_command(const RunRequest& request, const RealRuns& real, bool as_json) {
+  if (real.only_lists) {
+    fmt::print("{}", describe_step(request.workload));
+    return;
+  }
+  const Validation result =
+      request.scheduler.empty() ? validate_step(request, real.count, real.samples_path) : validate(request, real.count);
   print_warnings(result.warnings);
   if (as_json) {
     fmt::print("{}\n", to_json(result));
@@ -21,20 +48,15 @@ void validate_command(const RunRequest& request, unsigned runs, bool as_json) {
       {{"platform",
         fmt::format("{}, {} workers", describe_platform(result.platform, result.overrides), result.workers)},
        {"workload", result.workload},
-       {"scheduler", result.scheduler},
+       {"scheduler", result.scheduler.empty() ? "none: PyTorch runs the step" : result.scheduler},
        {"kernel costs", describe_costs(result.cost_share)},
-       {"real runs", fmt::format("{}, from {} to {}; their middle half spans {}", runs, format_seconds(fastest_s),
-                                 format_seconds(slowest_s), format_share(result.spread, 1))},
+       {"real runs", fmt::format("{}, from {} to {}; their middle half spans {}", result.measured_runs_s.size(),
+                                 format_seconds(fastest_s), format_seconds(slowest_s), format_share(result.spread, 1))},
        {}},
       2);
-  print_table({{"", "predicted", "measured", "error"},
-               {"makespan", format_seconds(result.predicted_s), format_seconds(result.measured_s),
-                fmt::format("{:+.1f}%", 100 * result.error)},
-               {"executing, all workers", format_seconds(result.predicted_executing_s),
-                format_seconds(result.measured_executing_s)},
-               {"overhead, all workers", format_seconds(result.predicted_overhead_s),
-                format_seconds(result.measured_overhead_s)}},
-              1);
+  std::vector<Row> rows = compared_figures(result);
+  rows.insert(rows.begin(), {"", "predicted", "measured", "error"});
+  print_table(rows, 1);
 }
 
 }  // namespace dagcast

@@ -25,6 +25,7 @@ install_helper(worker simgrid)
 install_helper(starpu simgrid)
 install_helper(native native)
 install_helper(meter native)
+install(PROGRAMS calibrate/pytorch/dagcast_measure.py DESTINATION ${base}/libexec/dagcast)
 
 # Under the name that the loader asks for, and not as a link, which a wheel cannot hold.
 foreach(mode IN ITEMS simgrid native)

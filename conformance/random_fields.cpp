@@ -46,9 +46,14 @@ void draw_speeds(RandomCase::PlatformFields& fields, RandomStream& random) {
                        random);
   fields.gpu += one_of({", model: v100", ", peak: 2TFLOP/s, memory_bandwidth: 300GB/s"}, random);
   fields.gpu +=
-      some_of({", peak_fp64: 1TFLOP/s", ", peak_tf32: 4TFLOP/s", ", peak_fp16: 8TFLOP/s", ", peak_bf16: 8TFLOP/s",
-               ", tensor_efficiency: 40%", ", bandwidth_efficiency: 60%", ", kernel_latency: 30us"},
+      some_of({", multiprocessors: 20, kernel_models: {product_fp32: {efficiency: 80%, bandwidth: 70%, latency: 9us, "
+               "ramp: 30, full_tile: 90, last_wave: 50%, split_latency: 4us, borrowed: true}, "
+               "attention_forward: {softmax: 50, passes: 1}, elementwise: {bandwidth: 90%}}"},
               random);
+  fields.gpu += some_of(
+      {", peak_fp64: 1TFLOP/s", ", peak_tf32: 4TFLOP/s", ", peak_fp16: 8TFLOP/s", ", peak_bf16: 8TFLOP/s",
+       ", peak_fp8: 16TFLOP/s", ", tensor_efficiency: 40%", ", bandwidth_efficiency: 60%", ", kernel_latency: 30us"},
+      random);
   if (one_in(3, random)) return;
   fields.cpu += ", cores: 12";
   fields.top += R"(kernels:
@@ -69,7 +74,12 @@ void draw_power(RandomCase::PlatformFields& fields, RandomStream& random) {
                         "power_is_estimate: true}, {frequency: 2GHz, busy_power: 9W}]"},
                        random);
   fields.gpu += some_of(
-      {", power_cap: 120W", ", cap_curve: [{cap: 100W, power: 95W, speed: 60%}, {cap: 200W, speed: 100%}]"}, random);
+      {", power_cap: 120W", ", cap_curve: [{cap: 100W, power: 95W, speed: 60%}, {cap: 200W, speed: 100%}]",
+       ", power_limit: 150W, power_model: {active: 60W, pj_per_flop: 40, pj_per_tensor_flop: 9, pj_per_byte: 100, "
+       "held_share: 95%, burst_joules: 0.1, memory_clock: 500MHz, borrowed: true, clocks: [{clock: 300MHz, voltage: "
+       "70%, "
+       "idle: 60%}, {clock: 1500MHz, voltage: 100%, idle: 100%}]}"},
+      random);
 }
 
 // None is faster than the checker expects of a plain case.
@@ -77,8 +87,9 @@ void draw_links(RandomCase& facts, RandomStream& random) {
   RandomCase::PlatformFields& fields = facts.platform_fields;
   fields.link += some_of({", shared_by: 2"}, random);
   fields.peer_link += one_of({"", ", switched: true", ", via: [pci]"}, random);
-  fields.top +=
-      some_of({"link_speedup: 0.5\n", "name: drawn\ndescription: a random machine\nsources: {all: none}\n"}, random);
+  fields.top += some_of(
+      {"link_speedup: 0.5\n", "host_speed: 2\n", "name: drawn\ndescription: a random machine\nsources: {all: none}\n"},
+      random);
   if (facts.gpus > 0)
     fields.top += some_of(
         {"links: [{from: host, to: gpu0, bandwidth: 1GB/s, latency: 40us, via: [pci, pci], both_ways: true}]\n"},
@@ -109,10 +120,12 @@ void draw_runtime(RandomCase& facts, RandomStream& random) {
   facts.data_start_on_device = one_in(3, random);
   text += fmt::format("  application_pauses: {}\n  updated_data_start_on_device: {}\n", facts.application_pauses,
                       facts.data_start_on_device);
-  text +=
-      some_of({"  base: starpu\n", "  clearing_per_mib: 100us\n", "  unfold_below: 3\n", "  eviction: belady\n",
-               "  scheduler_overheads: {dmdas: 30us, default: 10us}\n", "  contention_overheads: {default: 20us}\n"},
-              random);
+  text += some_of({"  base: starpu\n", "  clearing_per_mib: 100us\n", "  unfold_below: 3\n", "  eviction: belady\n",
+                   "  scheduler_overheads: {dmdas: 30us, default: 10us}\n", "  contention_overheads: {default: 20us}\n",
+                   // No policy runs in program order, so its other settings must change nothing.
+                   "  program_order: false\n  adds_gradients_apart: true\n  tf32_convolutions: true\n  "
+                   "operator_overhead: 1s\n  library_overhead: 1s\n"},
+                  random);
   const bool counts_requests = one_in(2, random);
   text += fmt::format(
       "  scheduler_options: {{darts: {{hears_evictions: {0}}}, dmdar: {{counts_requests: {1}}}, dmdas: "
@@ -125,6 +138,8 @@ void draw_pacing(RandomCase& facts, RandomStream& random) {
   draw_dates(facts, random);
   for (RandomCase::Task& task : facts.tasks) {
     if (one_in(8, random) && (task.time_s[0] || task.time_s[1])) task.more_fields += ", fixed: true";
+    if (one_in(10, random) && !task.accesses.empty())
+      task.more_fields += fmt::format(", keeps: d{}", task.accesses.front().data);
     task.lists_accesses = facts.variant != RandomCase::Variant::unfolding && one_in(4, random);
   }
   for (RandomCase::Datum& datum : facts.data) {
@@ -147,7 +162,7 @@ void draw_prices(RandomCase& facts, RandomStream& random) {
     task.more_fields +=
         one_of({", kernel: gemm, shape: 200x200x200", ", kernel: gemm, shape: 400x200x200, precision: fp16",
                 ", kernel: gemm, shape: 64x64x64, precision: fp64", ", kernel: add, shape: 100000, precision: bf16",
-                ", kernel: own, flops: 2e7, bytes: 3e6"},
+                ", kernel: dense_forward, shape: 300x200x100", ", kernel: own, flops: 2e7, bytes: 3e6"},
                random);
   }
   draw_speeds(facts.platform_fields, random);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -35,6 +36,10 @@ Options::Options(Spec spec, std::vector<OptionInfo> declared) : spec_(std::move(
       reject("{}: {}", spec_.name, unknown_name("option", option.first, known));
     }
   }
+}
+
+void Options::set_fallback(std::string_view name, std::string value) {
+  require_named(declared_, name, "option").fallback = std::move(value);
 }
 
 bool Options::given(std::string_view name) const {

@@ -30,6 +30,9 @@ class Options {
  public:
   Options(Spec spec, std::vector<OptionInfo> declared);
 
+  /// For a default that depends on the input.
+  void set_fallback(std::string_view name, std::string value);
+
   bool given(std::string_view name) const;
   const std::string& text(std::string_view name) const;
   std::int64_t integer(std::string_view name, std::int64_t min, std::int64_t max) const;

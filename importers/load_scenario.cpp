@@ -4,20 +4,42 @@
 
 #include "core/error.hpp"
 #include "importers/load.hpp"
+#include "sim/hosting/policy_lookup.hpp"
 #include "sim/scenario/idle_settings.hpp"
 
 namespace dagcast {
+namespace {
+
+bool wants_pytorch(const RunRequest& request) { return request.scheduler.empty() && request.runtime.empty(); }
+
+}  // namespace
+
+std::optional<Platform> load_named_platform(const RunRequest& request) {
+  std::optional<Platform> platform =
+      load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+  if (!platform || !wants_pytorch(request) || platform->runtime.program_order) return platform;
+  return load_platform(request.platform, request.overrides, std::string(kPytorchRuntime));
+}
+
+void check_choice_of_runtime(const RunRequest& request, const Platform& platform, const TaskGraph& graph) {
+  if (wants_pytorch(request) && !graph.annotations().training && graph.annotations().requests.empty())
+    reject("{} is no network, so it needs a --scheduler; see: dagcast list schedulers", request.workload);
+  check_need_of_scheduler(request, platform.runtime);
+}
 
 // The platform goes first where it can: it is the quicker to find fault with.
 Scenario load_scenario(const RunRequest& request) {
-  std::optional<Platform> platform =
-      load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+  std::optional<Platform> platform = load_named_platform(request);
   TaskGraph graph = load_workload(request.workload);
   if (!platform) platform = recorded_platform(graph, request.workload, request.overrides, request.runtime);
-  std::ranges::copy(doubts_about_settings(*platform, graph), std::back_inserter(platform->warnings));
-  platform->settings.clear();
+  check_choice_of_runtime(request, *platform, graph);
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
-                    [&] { return Scenario(std::move(*platform), std::move(graph)); });
+                    [&] {
+                      std::ranges::copy(doubts_about_settings(*platform, graph),
+                                        std::back_inserter(platform->warnings));
+                      platform->settings.clear();
+                      return Scenario(std::move(*platform), std::move(graph));
+                    });
 }
 
 }  // namespace dagcast

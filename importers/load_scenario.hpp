@@ -8,4 +8,11 @@ namespace dagcast {
 /// Reads the platform and the workload that the request names.
 Scenario load_scenario(const RunRequest& request);
 
+/// With the request's runtime, which is `pytorch` if it names neither one nor a scheduler. Nothing for a recorded
+/// machine.
+std::optional<Platform> load_named_platform(const RunRequest& request);
+
+/// Raises InputError if the request lacks a scheduler, or has one that its runtime cannot use.
+void check_choice_of_runtime(const RunRequest& request, const Platform& platform, const TaskGraph& graph);
+
 }  // namespace dagcast

@@ -29,9 +29,9 @@ std::size_t batch_axis(const Model& model, const Declaration& input) {
   return has_time_first && input.dims && input.dims->size() == 3 ? 1 : 0;
 }
 
-Tensor shape_input(const Declaration& input, bool is_first, std::size_t batch_at, std::int64_t batch,
-                   const Options& options) {
-  Tensor tensor{{}, input.is_float};
+onnx_import::Tensor shape_input(const Declaration& input, bool is_first, std::size_t batch_at, std::int64_t batch,
+                                const Options& options) {
+  onnx_import::Tensor tensor{{}, input.is_float};
   if (is_first && options.given("input")) {
     for (const std::uint64_t size : options.parse("input", parse_shape))
       tensor.dims.push_back(static_cast<std::int64_t>(size));
@@ -58,7 +58,7 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
     reject("the input {} has no dimension beside the batch", quote(model.inputs.front().name));
   const std::size_t first_batch_at = batch_axis(model, model.inputs.front());
   const std::int64_t batch = first ? (*first)[first_batch_at].size.value_or(open_batch) : open_batch;
-  std::vector<Tensor> inputs;
+  std::vector<onnx_import::Tensor> inputs;
   bool has_open_size = false;
   for (const Declaration& input : model.inputs) {
     const std::size_t batch_at = batch_axis(model, input);
@@ -92,11 +92,12 @@ Imported train(const Model& model, const Options& options, std::int64_t open_bat
   if (std::ranges::any_of(model.nodes, [](const Node& node) { return is_among(node.type, " GRU LSTM RNN "); }))
     warnings.emplace_back(
         "a recurrent layer is costed as one product over its whole sequence, which is quicker than step by step");
-  TrainingPlan plan = read_training_plan(options);
-  if (!options.given("precision")) plan.precision = model.precision.value_or(plan.precision);
+  Options with_own_precision = options;
+  if (model.precision) with_own_precision.set_fallback("precision", std::string(precision_name(*model.precision)));
+  const TrainingPlan plan = read_training_plan(with_own_precision);
   Dims dims = inputs.front().dims;
   dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(first_batch_at));
-  Imported report{.graph = build_training_graph(network.layers, plan, warnings)};
+  Imported report{.graph = build_training_graph(network.layers, plan, {warnings})};
   report.found = {
       fmt::format("{} nodes of operator set {}, written by {}", model.nodes.size(), model.opset, trim(model.producer)),
       fmt::format("{} layers with {} parameters; one sample is {}", network.layers.layers().size() - 1,

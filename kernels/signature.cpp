@@ -90,8 +90,10 @@ std::optional<LayerOperands> layer_operands(std::string_view family, std::string
     layer.parameter = reads(weights, d[1], kSmall);
     layer.in.channels = layer.out.channels = layer.parameter.channels = d[1];
     if (phase == "weights") layer.in.elements = 0;
-  } else if (family == "attention" && d.size() == 4) {
-    layer.in.elements *= 3;
+  } else if (family == "attention" &&
+             (d.size() == 4 || d == attention_shape({d.begin(), d.begin() + 4}, d[2], d[1], true))) {
+    layer.out.elements = product({d.begin(), d.begin() + 4});
+    layer.in.elements = 3 * layer.out.elements;
   } else if (family == "embedding") {
     layer = {reads(input, d[0], indices_below(d[2])), reads(output, d[0] * d[1]), reads(weights, d[2] * d[1], kSmall)};
   } else if (family != "relu" && family != "gelu" && family != "dropout" && family != "concat") {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "platforms/gpu_clock.hpp"
 #include "platforms/power_model.hpp"
 
 namespace dagcast {
@@ -13,9 +14,8 @@ namespace {
 constexpr double kNominalFlopsPerByte = 10;
 
 double compute_efficiency(const DeviceGroup& group, Precision precision) {
-  const bool uses_tensor_cores =
-      precision != Precision::fp32 && precision != Precision::fp64 && group.peak_flops_per_s.contains(precision);
-  return uses_tensor_cores ? group.tensor_efficiency.value_or(group.compute_efficiency) : group.compute_efficiency;
+  return has_tensor_cores(group, precision) ? group.tensor_efficiency.value_or(group.compute_efficiency)
+                                            : group.compute_efficiency;
 }
 
 std::optional<double> roofline_s(const DeviceGroup& group, Work work, Precision precision) {
@@ -150,24 +150,26 @@ std::optional<Cost> from_samples(const DeviceGroup& group, std::string_view kern
   return cost;
 }
 
-// The attention of gpt2 and of network files is causal, though its shape does not say so.
-std::optional<Cost> from_causal_samples(const DeviceGroup& group, const Operation& operation) {
+// Stored calibrations of gpt2 and of network files hold causal attention under shapes that do not say so.
+std::optional<Cost> from_unmarked_samples(const DeviceGroup& group, const Operation& operation) {
   const auto rows = group.kernels.find(operation.kernel);
-  if (!operation.kernel.starts_with("attention_") || operation.shape.size() != 4 || rows == group.kernels.end() ||
-      !std::ranges::all_of(rows->second, [](const KernelSample& row) {
-        return row.shape.size() > 4 && row.shape.back() == kCausalMask;
-      }))
+  if (rows == group.kernels.end() || !operation.kernel.starts_with("attention_") || operation.shape.size() != 7)
     return std::nullopt;
-  const KernelInfo* info = find_kernel(operation.kernel);
-  if (info == nullptr) return std::nullopt;
-  Operation causal = operation;
-  causal.shape = attention_shape(operation.shape, operation.shape[2], operation.shape[1], true);
-  causal.work = kernel_work(*info, causal.shape, causal.precision);
-  return from_samples(group, causal.kernel, causal);
+  const Shape unmarked(operation.shape.begin(), operation.shape.begin() + 4);
+  const auto has_layer = [&](const Shape& shape) {
+    return std::ranges::any_of(rows->second, [&](const KernelSample& row) { return is_same_layer(row.shape, shape); });
+  };
+  if (operation.shape != attention_shape(unmarked, unmarked[2], unmarked[1], true) || !has_layer(unmarked) ||
+      has_layer(operation.shape))
+    return std::nullopt;
+  const Precision precision = operation.precision;
+  return from_samples(
+      group, operation.kernel,
+      {operation.kernel, unmarked, precision, kernel_work(*find_kernel(operation.kernel), unmarked, precision)});
 }
 
 std::optional<Cost> from_own_or_like_samples(const DeviceGroup& group, const Operation& operation) {
-  if (auto cost = from_causal_samples(group, operation)) return cost;
+  if (auto cost = from_unmarked_samples(group, operation)) return cost;
   if (auto cost = from_samples(group, operation.kernel, operation)) return cost;
   const KernelInfo* info = find_kernel(operation.kernel);
   if (info == nullptr || info->stand_in.empty()) return std::nullopt;
@@ -197,7 +199,7 @@ std::optional<Cost> from_other_precision(const DeviceGroup& group, const Operati
   return std::nullopt;
 }
 
-std::optional<Cost> modelled_cost(const DeviceGroup& group, const Operation& operation) {
+std::optional<Cost> measured_or_estimated_cost(const DeviceGroup& group, const Operation& operation) {
   if (auto cost = from_own_or_like_samples(group, operation)) return cost;
   if (auto cost = from_other_precision(group, operation)) return cost;
   const auto time_s = operation.work ? roofline_s(group, *operation.work, operation.precision) : std::nullopt;
@@ -211,25 +213,30 @@ double frequency_slowdown(const DeviceGroup& group, const Operation& operation, 
   return *roofline_s(group, {operation.work->flops / frequency, operation.work->bytes}, operation.precision) / fast_s;
 }
 
-void scale(const DeviceGroup& group, const Operation& operation, Cost& cost) {
-  apply_power_cap(group, cost);
-  const double frequency = relative_frequency(group);
-  if (frequency != 1) {
-    cost.time_s *= frequency_slowdown(group, operation, frequency);
-    cost.power_w = std::lerp(*group.idle_power_w, *cost.power_w, relative_added_power(group));
-  }
-  cost.time_s /= group.speedup;
-  if (group.speedup != 1 || frequency != 1) cost.source = std::max(cost.source, CostClass::extrapolated);
+void apply_power_settings(const DeviceGroup& group, const Operation& operation, Cost& cost) {
+  const GpuModel& gpu = group.gpu;
+  if (!gpu.power) apply_power_cap(group, cost);
+  const double frequency = gpu.power ? gpu.clock / gpu.unforced_clock : relative_frequency(group);
+  if (frequency == 1) return;
+  cost.time_s *= frequency_slowdown(group, operation, frequency);
+  cost.power_w = gpu.power ? forced_draw_w(group, *cost.power_w)
+                           : std::lerp(*group.idle_power_w, *cost.power_w, relative_added_power(group));
+  cost.source = std::max(cost.source, CostClass::extrapolated);
 }
 
-std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& operation) {
+bool may_run(const DeviceGroup& group, const Operation& operation) {
+  return !group.only_kernels || std::ranges::count(*group.only_kernels, operation.kernel) > 0;
+}
+
+// Without the one that the GPU's model gives, if `is_profiled`.
+std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& operation, bool is_profiled) {
   if (operation.is_communication()) return {Cost{}};
   std::vector<Cost> costs;
   for (const GroupTime& given : operation.times) {
     if (given.group == group.name) costs.push_back({given.time_s, CostClass::given});
   }
   if (!operation.times.empty()) return costs;
-  if (group.only_kernels && std::ranges::count(*group.only_kernels, operation.kernel) == 0) return {};
+  if (!may_run(group, operation)) return {};
   const std::string prefix = operation.kernel + kImplementationMark;
   for (auto rows = group.kernels.lower_bound(prefix); rows != group.kernels.end() && rows->first.starts_with(prefix);
        ++rows) {
@@ -237,7 +244,8 @@ std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& oper
   }
   // An estimate is no rival to a measured implementation.
   if (!costs.empty() && !group.kernels.contains(operation.kernel)) return costs;
-  if (const auto cost = modelled_cost(group, operation)) costs.insert(costs.begin(), *cost);
+  if (const auto cost = is_profiled ? std::nullopt : measured_or_estimated_cost(group, operation))
+    costs.insert(costs.begin(), *cost);
   return costs;
 }
 
@@ -246,8 +254,32 @@ std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& oper
 std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision precision) {
   const auto& peaks = group.peak_flops_per_s;
   if (peaks.contains(precision)) return peaks.at(precision);
+  if (precision == Precision::fp8) return peak_flops_per_s(group, Precision::bf16);
   if (!peaks.contains(Precision::fp32)) return std::nullopt;
   return peaks.at(Precision::fp32) / (precision == Precision::fp64 ? 2 : 1);
+}
+
+bool has_tensor_cores(const DeviceGroup& group, Precision precision) {
+  return precision != Precision::fp32 && precision != Precision::fp64 &&
+         (group.peak_flops_per_s.contains(precision) ||
+          (precision == Precision::fp8 && group.peak_flops_per_s.contains(Precision::bf16)));
+}
+
+// A model was fitted to many shapes, so it goes before rows that are far from the call.
+std::optional<KernelProfile> deciding_profile(const DeviceGroup& group, const Operation& operation) {
+  if (group.gpu.kernels.empty() || !operation.times.empty() || !may_run(group, operation)) return std::nullopt;
+  const auto rows = group.kernels.find(operation.kernel);
+  const bool has_own_layer =
+      rows != group.kernels.end() && std::ranges::any_of(rows->second, [&](const KernelSample& row) {
+        return row.precision == operation.precision && is_same_layer(row.shape, operation.shape);
+      });
+  const std::optional<Cost> measured = from_own_or_like_samples(group, operation);
+  if (has_own_layer || (measured && measured->source != CostClass::extrapolated)) return std::nullopt;
+  const std::optional<KernelProfile> profile = profile_kernel(group, operation);
+  // A memory-bound kernel grows so simply that the GPU's own rows are better than a kin's model.
+  if (measured && profile && profile->source == CostClass::estimated && !find_kernel(operation.kernel)->calls_library())
+    return std::nullopt;
+  return profile;
 }
 
 bool is_same_layer(const Shape& one, const Shape& other) {
@@ -267,11 +299,17 @@ std::optional<double> worker_bytes_per_s(const DeviceGroup& group) {
 }
 
 std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation) {
-  std::vector<Cost> costs = unscaled_costs(group, operation);
+  const std::optional<KernelProfile> profile = deciding_profile(group, operation);
+  std::vector<Cost> costs = unscaled_costs(group, operation, profile.has_value());
+  const bool is_modelled = profile && (costs.empty() || group.kernels.contains(operation.kernel));
+  if (is_modelled) costs.insert(costs.begin(), cost_at_clock(group, *profile));
   for (Cost& cost : costs) {
     if (!cost.power_w) cost.power_w = group.busy_power_w;
     const std::pair given(cost.time_s, cost.source);
-    scale(group, operation, cost);
+    const bool knows_its_clock = is_modelled && &cost == costs.data() && group.gpu.power;
+    if (!knows_its_clock) apply_power_settings(group, operation, cost);
+    cost.time_s /= group.speedup;
+    if (group.speedup != 1) cost.source = std::max(cost.source, CostClass::extrapolated);
     if (operation.is_fixed) std::tie(cost.time_s, cost.source) = given;
   }
   std::ranges::stable_sort(costs, {}, &Cost::time_s);

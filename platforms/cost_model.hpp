@@ -31,13 +31,16 @@ struct Cost {
 bool is_same_layer(const Shape& one, const Shape& other);
 
 /// The cost of an operation on one worker of the group, if the group can run it: the time that the task gives, a
-/// measured shape, a curve through the measured shapes, or the roofline, in that order.
+/// measured shape, a curve through the measured shapes, a model of the GPU, or the roofline, in that order.
 std::optional<Cost> cost_on(const DeviceGroup& group, const Operation& operation);
 /// The same for each implementation, the quickest first; `cost_on` gives that one.
 std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation);
 
-/// Of one worker. A precision without a peak of its own has that of fp32, or half of it for fp64.
+/// Of one worker. A precision without a peak of its own has that of fp32; fp64 has half of it, and fp8 that of bf16.
 std::optional<double> peak_flops_per_s(const DeviceGroup& group, Precision precision);
+
+/// Whether the group has a peak of its own for tf32 or a narrower precision.
+bool has_tensor_cores(const DeviceGroup& group, Precision precision);
 
 /// The bandwidth that the roofline counts on for one worker, before its efficiency.
 std::optional<double> worker_bytes_per_s(const DeviceGroup& group);

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "platforms/gpu_clock.hpp"
 
 namespace dagcast {
 
@@ -139,7 +140,7 @@ double Machine::base_power_w() const {
 
 double Machine::idle_power_w() const {
   double watts = base_power_w();
-  for (const DeviceGroup& group : groups()) watts += group.count * group.idle_power_w.value_or(0);
+  for (const DeviceGroup& group : groups()) watts += group.count * idle_draw_w(group).value_or(0);
   if (!members_.empty())
     watts += static_cast<double>(members_.size()) * platform_.cluster.network->idle_power_w.value_or(0);
   return watts;

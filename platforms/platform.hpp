@@ -10,6 +10,7 @@
 #include "core/graph/kernel.hpp"
 #include "core/ids.hpp"
 #include "platforms/cluster.hpp"
+#include "platforms/gpu_model.hpp"
 #include "platforms/power_settings.hpp"
 #include "platforms/runtime_settings.hpp"
 
@@ -114,6 +115,7 @@ struct DeviceGroup {
   std::optional<double> busy_power_w;
   bool power_is_estimate = false;
   PowerSettings power;
+  GpuModel gpu;
 
   std::string worker_name(std::uint32_t index) const { return name + std::to_string(index); }
 };
@@ -134,6 +136,7 @@ struct Platform {
   Bytes host_memory_bytes = kUnlimitedBytes;
   double base_power_w = 0;
   double link_speedup = 1;
+  double host_speed = 1;  // of the thread that issues a program's operators
   std::vector<DeviceGroup> groups;
   std::vector<Bus> buses;
   std::vector<PairLink> links;

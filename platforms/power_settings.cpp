@@ -59,6 +59,7 @@ void read_cap(const Field& field, DeviceGroup& group, std::vector<std::string>& 
   const double cap_w = *(group.power.cap_w = field.parse(parse_watts));
   if (cap_w <= *group.idle_power_w)
     field.fail(fmt::format("no kernel runs at or below the idle power of {} W", *group.idle_power_w));
+  if (group.gpu.power) return;
   const std::vector<CapPoint>& curve = group.power.cap_curve;
   if (curve.empty()) {
     group.power_is_estimate = true;
@@ -85,6 +86,14 @@ void read_frequency_states(const Field& field, DeviceGroup& group) {
 }
 
 void read_frequency(const Field& field, DeviceGroup& group) {
+  if (group.gpu.power) {
+    const std::vector<ClockPoint>& clocks = group.gpu.power->clocks;
+    const double clock_hz = *(group.power.frequency_hz = field.parse(parse_hertz));
+    if (clock_hz < clocks.front().clock_hz * (1 - 1e-6) || clock_hz > clocks.back().clock_hz * (1 + 1e-6))
+      field.fail(fmt::format("this GPU's clocks run from {} to {}", frequency_text(clocks.front().clock_hz),
+                             frequency_text(clocks.back().clock_hz)));
+    return;
+  }
   if (group.power.frequency_states.empty()) field.fail("the group has no frequency_states to choose from");
   if (group.power.cap_w) field.fail("a power_cap sets the frequency itself; keep one or the other");
   const double wanted_hz = field.parse(parse_hertz);
@@ -113,7 +122,8 @@ void read_power(const Field& entry, DeviceGroup& group, std::vector<std::string>
 }
 
 bool draws_estimated_power(const DeviceGroup& group) {
-  return group.power_is_estimate || std::ranges::any_of(group.power.frequency_states, [&](const FrequencyState& state) {
+  return group.power_is_estimate || (group.gpu.power && group.gpu.power->is_borrowed) ||
+         std::ranges::any_of(group.power.frequency_states, [&](const FrequencyState& state) {
            return state.power_is_estimate &&
                   state.frequency_hz ==
                       group.power.frequency_hz.value_or(group.power.frequency_states.back().frequency_hz);

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "platforms/files/figure_text.hpp"
+#include "platforms/files/group_reader.hpp"
 #include "platforms/files/presets.hpp"
 #include "platforms/files/runtime_file.hpp"
 
@@ -28,6 +29,8 @@ struct Setting {
 using Time = Setting<double>;
 constexpr std::array kTimes{
     Time{"submit_overhead", &RuntimeSettings::submit_overhead_s},
+    Time{"operator_overhead", &RuntimeSettings::operator_overhead_s},
+    Time{"library_overhead", &RuntimeSettings::library_overhead_s},
     Time{"release_overhead", &RuntimeSettings::release_overhead_s},
     Time{"poll_overhead", &RuntimeSettings::poll_overhead_s},
     Time{"wake_overhead", &RuntimeSettings::wake_overhead_s},
@@ -49,6 +52,9 @@ constexpr std::array kTimesByScheduler{
 
 using Habit = Setting<bool>;
 constexpr std::array kHabits{
+    Habit{"program_order", &RuntimeSettings::program_order},
+    Habit{"adds_gradients_apart", &RuntimeSettings::adds_gradients_apart},
+    Habit{"tf32_convolutions", &RuntimeSettings::tf32_convolutions},
     Habit{"submission_takes_worker", &RuntimeSettings::submission_takes_worker},
     Habit{"application_pauses", &RuntimeSettings::application_pauses},
     Habit{"prefetch_evicts", &RuntimeSettings::prefetch_evicts},
@@ -141,7 +147,7 @@ RuntimeSettings read_runtime_settings(const Field& block) {
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 7);
+  values.reserve(kTimes.size() + kHabits.size() + 8);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
   for (const Times& times : kTimesByScheduler) {
     std::vector<std::string> items;

@@ -13,6 +13,8 @@ namespace dagcast {
 
 class Field;
 
+/// The runtime of a run that names no scheduler.
+inline constexpr std::string_view kPytorchRuntime = "pytorch";
 inline constexpr int kMaxQueueLength = 1000;
 inline constexpr double kBytesPerMebibyte = 1 << 20;
 
@@ -21,6 +23,8 @@ using TimeByScheduler = std::map<std::string, double, std::less<>>;
 /// The task runtime's overheads and habits. docs/runtimes.md explains each.
 struct RuntimeSettings {
   double submit_overhead_s = 0;
+  double operator_overhead_s = 0;
+  double library_overhead_s = 0;
   double release_overhead_s = 0;
   double poll_overhead_s = 0;
   double wake_overhead_s = 0;
@@ -37,6 +41,9 @@ struct RuntimeSettings {
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
   std::optional<std::uint32_t> unfold_below;
+  bool program_order = false;
+  bool adds_gradients_apart = false;
+  bool tf32_convolutions = false;
   bool submission_takes_worker = false;
   bool application_pauses = false;
   bool prefetch_evicts = true;

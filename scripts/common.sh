@@ -64,3 +64,7 @@ python_environment() {
   fi
   echo "$environment"
 }
+
+pytorch_environment() {
+  python_environment torch torch==2.16.0 torchvision==0.29.2 transformers==5.27.1 pandas cloudpickle pytest pyyaml scipy matplotlib
+}

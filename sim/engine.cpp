@@ -49,6 +49,7 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
   const auto refuse_if = [&](bool is_used, const std::string& source, std::string_view what) {
     if (is_used) reject("{}: only the simgrid engine has {}", source, what);
   };
+  refuse_if(platform.runtime.program_order, "runtime " + platform.runtime.name, "runs without a scheduler");
   refuse_if(!scenario.parts.empty(), request.platform, "clusters; add --set cluster.nodes=1");
   refuse_if(platform.disk.has_value(), request.platform, "a disk; add --set disk=null");
   refuse_if(!notes.prunings.empty(), request.workload, "pruning");
@@ -71,6 +72,7 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
 
 void check_request(const Scenario& scenario, const RunRequest& request) {
   const Noise checked(request.noise, request.seed);
+  check_need_of_scheduler(request, scenario.machine.runtime());
   require_named(engines(), request.engine, "engine").check(scenario, request);
 }
 

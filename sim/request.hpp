@@ -10,7 +10,7 @@ namespace dagcast {
 struct RunRequest {
   std::string platform = "recorded";  // that name stands for the machine of an imported trace
   std::string workload;
-  std::string scheduler;
+  std::string scheduler;               // empty to run a network as PyTorch does
   std::string eviction;                // empty for the scheduler's usual partner
   std::vector<std::string> overrides;  // each as for --set
   std::string engine = "simgrid";

@@ -48,6 +48,7 @@ struct MemoryResult {
   std::uint64_t peak_bytes = 0;
   std::uint64_t loads = 0;  // transfers into it
   std::uint64_t evictions = 0;
+  std::optional<std::uint64_t> reserved_bytes = {};  // the most that a caching allocator held
 };
 
 /// Shares of the executing time by where the cost came from. They add up to 1 unless nothing took time.
@@ -100,6 +101,9 @@ struct TrainingResult {
   std::uint64_t simulated_steps = 0;
   bool extrapolated = false;
 };
+
+/// The eviction policy of a runtime that has none.
+inline constexpr std::string_view kNoEviction = "none";
 
 /// docs/results.md explains each field.
 struct RunResult {

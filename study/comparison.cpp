@@ -24,12 +24,17 @@ std::string trace_path_for(const std::string& given, const Study& study, std::si
          fmt::format(".{}-{}{}", configuration + 1, parse_spec(study.policy_label(configuration)).name, extension);
 }
 
+/// Configurations that one loaded scenario serves.
+struct Batch {
+  Scenario scenario;
+  std::vector<std::size_t> configurations = {};
+};
+
 // Seed by seed, so that a scheduler that cannot run is found out early.
-std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study& study, std::size_t setting) {
+std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study& study, const Batch& batch) {
   std::vector<RunRequest> runs;
   for (std::size_t run = 0; run < request.runs; ++run) {
-    for (std::size_t index = 0; index < study.policy_count(); ++index) {
-      const std::size_t configuration = setting * study.policy_count() + index;
+    for (const std::size_t configuration : batch.configurations) {
       RunRequest& one = runs.emplace_back(study.request(configuration * study.runs + run));
       one.plugins = request.common.plugins;
       one.force = request.common.force;
@@ -39,6 +44,21 @@ std::vector<RunRequest> plan_runs(const ComparisonRequest& request, const Study&
     }
   }
   return runs;
+}
+
+// A runtime in which the model does not fit has lost. It leaves the contest, and the others go on.
+std::vector<std::string> drop_misfits(Study& study) {
+  std::vector<std::string> warnings;
+  std::vector<Level>& contenders = study.factors[study.scheduler_factor()].levels;
+  for (std::size_t index = contenders.size(); index-- > 0 && contenders.size() > 1;) {
+    try {
+      if (contenders[index].own_runtime) load_scenario(study.request(index * study.runs));
+    } catch (const SimulationError& error) {
+      warnings.push_back(fmt::format("{} is left out: {}", contenders[index].text, error.what()));
+      contenders.erase(contenders.begin() + static_cast<std::ptrdiff_t>(index));
+    }
+  }
+  return warnings;
 }
 
 // The file is opened first, so that a path that cannot be written fails before the runs, not after.
@@ -72,24 +92,32 @@ Comparison compare_schedulers(const ComparisonRequest& request, const Listener& 
     outputs.claim("--trace", trace_path_for(request.common.trace_path, study, configuration));
   outputs.claim("--report", request.report_path);
 
-  const std::size_t policies = study.policy_count();
-  std::vector<Scenario> scenarios;
-  std::vector<std::vector<RunRequest>> runs;
-  for (std::size_t setting = 0; setting < study.setting_count(); ++setting) {
-    runs.push_back(plan_runs(request, study, setting));
-    scenarios.push_back(load_scenario(runs.back().front()));
-    for (const RunRequest& first : std::span(runs.back()).first(policies)) check_request(scenarios.back(), first);
+  const std::vector<std::string> misfits = drop_misfits(study);
+
+  std::vector<Batch> batches;
+  for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
+    RunRequest first = study.request(configuration * study.runs);
+    first.plugins = request.common.plugins;
+    if (configuration == 0 || !study.share_scenario(configuration - 1, configuration))
+      batches.push_back({load_scenario(first)});
+    batches.back().configurations.push_back(configuration);
+    check_request(batches.back().scenario, first);
   }
+
   const unsigned jobs =
       require_named(engines(), request.common.engine, "engine").needs_whole_machine ? 1 : request.jobs;
   const auto run_all = [&] {
     std::vector<RunRecord> records(study.run_count());
     std::size_t done = 0;
-    for (std::size_t setting = 0; setting < scenarios.size(); ++setting) {
-      run_batch(scenarios[setting], runs[setting], jobs, [&](std::size_t index, const RunResult& result) {
-        records[(setting * policies + index % policies) * request.runs + index / policies] = record_of(result);
-        listener.progress(++done, records.size());
-      });
+    for (const Batch& batch : batches) {
+      const std::size_t count = batch.configurations.size();
+      run_batch(batch.scenario, plan_runs(request, study, batch), jobs,
+                [&](std::size_t index, const RunResult& result) {
+                  RunRecord& record = records[batch.configurations[index % count] * request.runs + index / count] =
+                      record_of(result);
+                  record.result.warnings.insert(record.result.warnings.begin(), misfits.begin(), misfits.end());
+                  listener.progress(++done, records.size());
+                });
     }
     return records;
   };
@@ -102,10 +130,13 @@ RunResult run_with_report(RunRequest request, const std::string& report_path) {
   outputs.claim("--report", report_path);
   request.profile_size = profile_size(1);
   RunResult result;
-  run_and_analyse(study_of(request, {request.scheduler}, 1), report_path, request.force, [&] {
-    result = run_in_this_process(load_scenario(request), request);
-    return std::vector{record_of(result)};
-  });
+  const Scenario scenario = load_scenario(request);
+  run_and_analyse(
+      study_of(request, request.scheduler.empty() ? std::vector<std::string>() : std::vector{request.scheduler}, 1),
+      report_path, request.force, [&] {
+        result = run_in_this_process(scenario, request);
+        return std::vector{record_of(result)};
+      });
   return result;
 }
 

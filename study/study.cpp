@@ -1,11 +1,15 @@
 #include "study/study.hpp"
 
 #include <array>
+#include <filesystem>
 #include <numeric>
 
 #include "core/options.hpp"
+#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "platforms/files/presets.hpp"
+#include "platforms/files/runtime_file.hpp"
 #include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
@@ -15,6 +19,16 @@ std::vector<std::size_t> factors_below(std::size_t end) {
   std::vector<std::size_t> factors(end);
   std::iota(factors.begin(), factors.end(), 0);
   return factors;
+}
+
+bool has_program_order(const std::string& runtime, const std::filesystem::path& folder) {
+  try {
+    const Tree block =
+        load_runtime(find_named(built_in_runtimes(), runtime) != nullptr ? runtime : (folder / runtime).string());
+    return read_runtime_settings(Field(block)).program_order;
+  } catch (const InputError&) {
+    return false;  // its runs name the fault, with its place
+  }
 }
 
 }  // namespace
@@ -48,7 +62,50 @@ RunRequest Study::request(std::size_t run) const {
   }
   if (!options.empty())
     request.workload += (parse_spec(request.workload).name == request.workload ? ":" : ",") + join(options, ",");
+  if (const std::optional<std::string>& runtime = level(run / runs, scheduler_factor()).own_runtime) {
+    request.runtime = *runtime;
+    request.scheduler = request.eviction = "";
+    // Those are choices among the task runtimes.
+    if (!has_own_runtime(0)) request.engine = "simgrid";
+    std::erase_if(request.overrides, [](const std::string& change) { return change.starts_with("runtime="); });
+  }
   return request;
+}
+
+std::size_t Study::original(std::size_t configuration) const {
+  if (!has_own_runtime(configuration)) return configuration;
+  for (std::size_t factor = kFirstVaried; factor < factors.size(); ++factor) {
+    const bool is_replaced =
+        factors[factor].is_runtime || factor == eviction_factor() || (factor == engine_factor() && !has_own_runtime(0));
+    if (is_replaced) configuration -= level_index(configuration, factor) * stride(factor);
+  }
+  return configuration;
+}
+
+bool Study::share_scenario(std::size_t configuration, std::size_t other) const {
+  return configuration / configurations_per_scenario() == other / configurations_per_scenario() &&
+         level(configuration, scheduler_factor()).own_runtime == level(other, scheduler_factor()).own_runtime;
+}
+
+void seat_contenders(Study& study, const std::string& folder) {
+  std::vector<Level>& contenders = study.factors[study.scheduler_factor()].levels;
+  Factor& runtimes = study.factors[Study::kFirstVaried];
+  const bool has_schedulers = !contenders.empty();
+  if (!runtimes.is_runtime) {
+    if (!has_schedulers)
+      contenders.push_back({std::string(kPytorchRuntime), study.factors[Study::kWorkload].levels.front().place, ""});
+  } else {
+    std::erase_if(runtimes.levels, [&](const Level& level) {
+      // Without a scheduler, the run of any other says what is missing.
+      if (has_schedulers && !has_program_order(level.text, folder)) return false;
+      contenders.push_back({level.text, level.place, level.text});
+      return true;
+    });
+    if (runtimes.levels.empty()) study.factors.erase(study.factors.begin() + Study::kFirstVaried);
+  }
+  const Level& eviction = study.factors[study.eviction_factor()].levels.front();
+  if (!has_schedulers && !eviction.text.empty())
+    reject("{}an eviction policy needs a scheduler", eviction.place.empty() ? "--eviction: " : eviction.place + ": ");
 }
 
 std::string Study::label(std::size_t configuration, const std::vector<std::size_t>& chosen) const {
@@ -72,7 +129,7 @@ std::string Study::setting_label(std::size_t configuration) const {
 
 std::string Study::policy_label(std::size_t configuration) const {
   const std::string& scheduler = level(configuration, scheduler_factor()).text;
-  if (factors.back().levels.size() == 1) return scheduler;
+  if (factors.back().levels.size() == 1 || has_own_runtime(configuration)) return scheduler;
   return scheduler + " with " + level(configuration, eviction_factor()).text;
 }
 
@@ -93,6 +150,7 @@ Study study_of(const RunRequest& common, const std::vector<std::string>& schedul
   if (runtimes.empty() && !common.runtime.empty()) runtime.levels.push_back({common.runtime});
   if (!runtime.levels.empty()) study.factors.insert(study.factors.begin() + Study::kFirstVaried, runtime);
   for (const std::string& assignment : common.overrides) study.overrides.push_back({assignment});
+  seat_contenders(study);
   return study;
 }
 

@@ -17,6 +17,8 @@ inline constexpr std::string_view kWorkloadPrefix = "workload.";
 struct Level {
   std::string text;   // as typed
   std::string place;  // where, for messages
+  /// Among the schedulers: this is a runtime that has none, as --runtime would name it.
+  std::optional<std::string> own_runtime = {};
 };
 
 struct Factor {
@@ -55,7 +57,7 @@ struct Study {
   std::size_t run_count() const { return configuration_count() * runs; }
   std::size_t policy_count() const { return stride(engine_factor()); }
   std::size_t setting_count() const { return configuration_count() / policy_count(); }
-  /// Consecutive configurations that share a platform and a workload.
+  /// Consecutive configurations that share a platform and a workload, if not always a runtime.
   std::size_t configurations_per_scenario() const { return stride(engine_factor() - 1); }
 
   std::size_t level_index(std::size_t configuration, std::size_t factor) const {
@@ -65,6 +67,14 @@ struct Study {
     return factors[factor].levels[level_index(configuration, factor)];
   }
   RunRequest request(std::size_t run) const;
+  bool has_own_runtime(std::size_t configuration) const {
+    return level(configuration, scheduler_factor()).own_runtime.has_value();
+  }
+  /// The scheduler's own choices of runtime, engine and eviction mean nothing to a runtime that has no scheduler. The
+  /// first configuration that makes the same runs.
+  std::size_t original(std::size_t configuration) const;
+  /// Whether one loaded scenario serves both.
+  bool share_scenario(std::size_t configuration, std::size_t other) const;
 
   /// The levels of those of the chosen factors that have several: "devices.gpu.count=2, dmdas".
   std::string label(std::size_t configuration, const std::vector<std::size_t>& chosen) const;
@@ -72,6 +82,10 @@ struct Study {
   std::string setting_label(std::size_t configuration) const;
   std::string policy_label(std::size_t configuration) const;
 };
+
+/// Moves the runtimes that have no scheduler from their own factor to that of the schedulers, as contenders. With
+/// neither schedulers nor runtimes, the one contender is PyTorch. Paths start from `folder`.
+void seat_contenders(Study& study, const std::string& folder = "");
 
 /// As `run` and `compare` have it: one setting, or one for each of the `runtimes`. The request's own scheduler is
 /// unused.

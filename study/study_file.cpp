@@ -117,7 +117,8 @@ void read_factors(const Field& root, Study& study) {
   study.factors.push_back(read_optional_names(root, "engine", "simgrid"));
   for (const Level& engine : study.factors.back().levels)
     with_place([&] { return engine.place; }, [&] { require_named(engines(), engine.text, "engine"); });
-  study.factors.push_back(read_names(root.require("schedulers"), "scheduler"));
+  study.factors.push_back(root.find("schedulers") ? read_names(root.require("schedulers"), "scheduler")
+                                                  : Factor{"scheduler"});
   study.factors.push_back(read_optional_names(root, "eviction", ""));
 }
 
@@ -152,6 +153,7 @@ Study parse_study(const std::string& text, const std::string& path) {
                    "vary", "runs", "seed", "noise", "timeout", "price_per_kwh"});
   Study study{.title = std::filesystem::path(path).stem()};
   read_factors(root, study);
+  seat_contenders(study, std::filesystem::path(path).parent_path());
   if (const auto name = root.find("name")) study.title = name->text();
   if (const auto runs = root.find("runs")) study.runs = runs->integer(1, kMostSeeds);
   if (const auto seed = root.find("seed")) study.first_seed = seed->integer(0, kLargestSeed - kMostSeeds);

@@ -57,12 +57,17 @@ if(TARGET train-fashion-mnist)
   endforeach()
 endif()
 
-# Tests of the whole program beside other programs: a browser, Slurm, pj_dump. Debian's Python has their packages.
+# Tests of the whole program beside other programs: a browser, Slurm, pj_dump. Debian's Python has their packages, but
+# for PyTorch, whose Python scripts/test names in DAGCAST_PYTHON.
 # A COST makes long tests start first, so that no core idles at the end.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
-  add_test(NAME Program.${name} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
+  set(python /usr/bin/python3)
+  if(script MATCHES "/tests/pytorch/")
+    set(python sh -c [[exec "${DAGCAST_PYTHON:-python3}" "$@"]] python)
+  endif()
+  add_test(NAME Program.${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider
                                         --confcutdir ${CMAKE_CURRENT_SOURCE_DIR} ${script})
   set_tests_properties(Program.${name} PROPERTIES TIMEOUT 900 COST 10
                        ENVIRONMENT "DAGCAST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${PROJECT_BINARY_DIR}/python")

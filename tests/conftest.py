@@ -57,6 +57,14 @@ class Bench:
     def simulate(self, workload, *arguments, scheduler="eager"):
         return json.loads(self.run("run", "--workload", workload, "--scheduler", scheduler, "--json", *arguments))
 
+    def train(self, workload, *arguments, platform="h100"):
+        """Without a scheduler."""
+        return json.loads(self.run("run", "--platform", platform, "--workload", workload, "--json", *arguments))
+
+    def costs(self, workload, *arguments, platform="h100", group="gpu"):
+        listed = json.loads(self.run("costs", "--platform", platform, "--workload", workload, "--json", *arguments))
+        return [kernel for kernel in listed["kernels"] if kernel["group"] == group]
+
     def case(self, platform, graph, *arguments, scheduler="eager", status=0):
         """The result, or the message, for a platform and a graph that are given as their files' fields."""
         self.write("p.yaml", {"format": 1} | platform)

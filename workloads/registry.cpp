@@ -10,6 +10,11 @@
   ENTRY(resnet18_workload)       \
   ENTRY(resnet50_workload)       \
   ENTRY(gpt2_workload)           \
+  ENTRY(transformer_workload)    \
+  ENTRY(llama3_1b_workload)      \
+  ENTRY(llama3_8b_workload)      \
+  ENTRY(llama3_70b_workload)     \
+  ENTRY(mixtral_workload)        \
   ENTRY(cholesky_workload)       \
   ENTRY(lu_workload)             \
   ENTRY(qr_workload)             \

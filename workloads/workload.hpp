@@ -18,7 +18,7 @@ struct WorkloadInfo {
 const std::vector<WorkloadInfo>& workloads();
 
 inline OptionInfo precision_option(const std::string& fallback) {
-  return {"precision", fallback, "fp64, fp32, tf32, fp16 or bf16"};
+  return {"precision", fallback, "fp64, fp32, tf32, fp16, bf16 or fp8"};
 }
 
 }  // namespace dagcast

@@ -6,6 +6,7 @@
 #include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/kernel_key.hpp"
 #include "core/units.hpp"
+#include "platforms/files/runtime_file.hpp"
 
 namespace dagcast {
 namespace {
@@ -94,12 +95,24 @@ void model_gpu(const Samples& samples, DeviceGroup& group, Platform& platform) {
   group.kernel_latency_s = require(samples, "gpu kernel_latency_s");
   model_peaks(samples, group);
   model_links(samples, platform);
+  // Only dagcast-measure-gpu sees the driver's costs.
+  if (!samples.median("gpu launch_s")) return;
   RuntimeSettings& runtime = platform.runtime;
   runtime.launch_overhead_s = require(samples, "gpu launch_s");
   runtime.transfer_overhead_s = require(samples, "gpu issue_transfer_s");
   runtime.allocation_overhead_s = require(samples, "gpu allocate_s");
   runtime.free_overhead_s = require(samples, "gpu free_s");
   runtime.host_pinning_s_per_mib = require(samples, "gpu pin_mib_s");
+}
+
+void model_host(const Samples& samples, const DeviceGroup& group, Platform& platform) {
+  constexpr double kShareOfProducts = 3.0 / 5;
+  const std::string name = group.name + " operator_s";
+  if (!samples.median(name) || platform.host_speed != 1) return;
+  const RuntimeSettings pytorch = built_in_runtime(std::string(kPytorchRuntime));
+  platform.host_speed = (pytorch.operator_overhead_s +
+                         (group.kind == DeviceKind::cpu ? 0 : kShareOfProducts * pytorch.library_overhead_s)) /
+                        require_rate(samples, name);
 }
 
 // RAPL sees whole packages. Their idle draw is base power, which stays when a worker is taken away.

@@ -13,4 +13,7 @@ void model_gpu(const Samples& samples, DeviceGroup& group, Platform& platform);
 /// After the group has its rows. Without a sensor it writes no figure, and adds a warning.
 void model_power(Samples& samples, DeviceGroup& group, Platform& platform);
 
+/// How fast the host issues PyTorch's operators, if the samples show it.
+void model_host(const Samples& samples, const DeviceGroup& group, Platform& platform);
+
 }  // namespace dagcast

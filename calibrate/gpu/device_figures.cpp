@@ -74,16 +74,16 @@ std::string measure_device(const Libraries& libraries) {
   std::string lines;
   for (const std::string precision : {"fp64", "fp32", "tf32", "fp16", "bf16"}) {
     try {
-      lines += sample_line("gpu flops_per_s " + precision, rates("dense_forward " + precision + " 4096x4096x4096",
-                                                                 2.0 * 4096 * 4096 * 4096, libraries));
+      lines += sample_line("gpu flops_per_s " + precision,
+                           rates("gemm " + precision + " 4096x4096x4096", 2.0 * 4096 * 4096 * 4096, libraries));
     } catch (const Unsupported&) {
       continue;  // an older GPU lacks some precisions
     }
   }
   lines += sample_line("gpu bytes_per_s",
-                       rates("add fp32 " + std::to_string(kLargeBytes / sizeof(float)), 3.0 * kLargeBytes, libraries));
+                       rates("axpy fp32 " + std::to_string(kLargeBytes / sizeof(float)), 3.0 * kLargeBytes, libraries));
   lines += sample_line("gpu kernel_latency_s",
-                       WarmKernel(parse_listed_kernel("add fp32 1").spec, libraries).time_calls(0.3));
+                       WarmKernel(parse_listed_kernel("axpy fp32 1").spec, libraries).time_calls(0.3));
   return lines + measure_driver_costs();
 }
 

@@ -9,14 +9,13 @@
 namespace dagcast::gpu {
 namespace {
 
-std::vector<int> parse_numbers(const std::string& text, std::size_t count, int least) {
+std::vector<int> parse_numbers(const std::string& text, std::size_t count) {
   std::vector<int> numbers;
   std::istringstream parts(text);
   for (std::string part; std::getline(parts, part, 'x');) {
     const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back());
-    if (error != std::errc() || *end != '\0' || numbers.back() < least) {
-      throw std::invalid_argument("'" + part + "' is not a whole number from " + std::to_string(least) + " to " +
-                                  std::to_string(INT32_MAX));
+    if (error != std::errc() || *end != '\0' || numbers.back() < 1) {
+      throw std::invalid_argument("'" + part + "' is not a whole number from 1 to " + std::to_string(INT32_MAX));
     }
   }
   if (numbers.size() != count)
@@ -38,21 +37,15 @@ ListedKernel parse_listed_kernel(const std::string& line) {
   std::string precision;
   std::string shape;
   if (!(words >> kernel >> precision >> shape)) throw std::invalid_argument("expected KERNEL PRECISION SHAPE");
-  if (!kKernels.contains(kernel)) throw std::invalid_argument("unknown kernel '" + kernel + "'");
+  if (!kKernels.contains(kernel))
+    throw std::invalid_argument("unknown kernel '" + kernel + "'; those of networks are for dagcast_measure.py");
   if (!kElements.contains(precision)) throw std::invalid_argument("unknown precision '" + precision + "'");
   ListedKernel listed{
       kernel + " " + precision + " " + shape,
-      {kernel, kElements.at(precision), precision == "tf32", parse_numbers(shape, kKernels.at(kernel).dimensions, 1)}};
+      {kernel, kElements.at(precision), precision == "tf32", parse_numbers(shape, kKernels.at(kernel).dimensions)}};
   for (std::string word; words >> word && !word.starts_with('#');) {
-    const bool is_stride = word.starts_with("stride=");
-    if (is_stride || word.starts_with("padding=")) {
-      const std::vector<int> pair = parse_numbers(word.substr(word.find('=') + 1), 2, is_stride ? 1 : 0);
-      (is_stride ? listed.spec.stride : listed.spec.padding) = {pair[0], pair[1]};
-    } else if (word == "power") {
-      listed.wants_power = true;
-    } else {
-      throw std::invalid_argument("unknown word '" + word + "'");
-    }
+    if (word != "power") throw std::invalid_argument("unknown word '" + word + "'");
+    listed.wants_power = true;
   }
   return listed;
 }
@@ -62,17 +55,20 @@ std::vector<ListedKernel> read_kernel_list(const std::string& path) {
   if (!in) throw std::invalid_argument(path + ": cannot read: " + std::strerror(errno));
   std::vector<ListedKernel> kernels;
   int number = 0;
+  bool has_any = false;
   for (std::string line; std::getline(in, line);) {
     if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     const std::size_t first = line.find_first_not_of(" \t\r");
     if (first == std::string::npos || line[first] == '#') continue;
+    has_any = true;
+    if (line.substr(0, line.find('#')).find(" pytorch") != std::string::npos) continue;
     try {
       kernels.push_back(parse_listed_kernel(line));
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(path + ":" + std::to_string(number) + ": " + error.what());
     }
   }
-  if (kernels.empty()) throw std::invalid_argument(path + ": it lists no kernel");
+  if (!has_any) throw std::invalid_argument(path + ": it lists no kernel");
   return kernels;
 }
 

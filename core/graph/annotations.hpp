@@ -87,7 +87,10 @@ struct Annotations {
   std::optional<std::uint32_t> in_flight;          // micro-batches alive at once; nothing leaves it to the machine
   /// Each rank is a process that submits its own tasks, and an accelerator runs them in that order.
   bool ranks_keep_order = false;
+  /// The program refers to a temporary until this task ends, though no task uses it that late. In the tasks' order.
+  std::vector<std::pair<TaskId, DataId>> kept_data;
   std::optional<TrainingRun> training;
+  std::optional<NetworkNotes> network;
 
   bool is_part_of_cluster = false;  // some tasks then wait for other nodes, which this graph does not show
 };

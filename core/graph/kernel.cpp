@@ -15,7 +15,7 @@ struct PrecisionInfo {
 };
 
 constexpr std::array kPrecisions{PrecisionInfo{"fp64", 8}, PrecisionInfo{"fp32", 4}, PrecisionInfo{"tf32", 4},
-                                 PrecisionInfo{"fp16", 2}, PrecisionInfo{"bf16", 2}};
+                                 PrecisionInfo{"fp16", 2}, PrecisionInfo{"bf16", 2}, PrecisionInfo{"fp8", 1}};
 
 constexpr std::int64_t kLargestDimension = std::int64_t{1} << 50;
 constexpr std::size_t kMostDimensions = 16;
@@ -60,7 +60,10 @@ double element_count(const Shape& shape) {
 }
 
 Bytes tensor_bytes(double elements, Precision precision) {
-  const double bytes = elements * static_cast<double>(element_bytes(precision));
+  return checked_bytes(elements * static_cast<double>(element_bytes(precision)));
+}
+
+Bytes checked_bytes(double bytes) {
   if (bytes > static_cast<double>(kMaxBytes)) reject("a tensor of {:.3g} bytes is above the limit of 1 PiB", bytes);
   return static_cast<Bytes>(bytes);
 }
@@ -77,12 +80,14 @@ const KernelInfo* find_kernel(std::string_view name) {
 }
 
 Work kernel_work(const KernelInfo& kernel, const Shape& shape, Precision precision) {
-  const auto fits = [&](std::string_view names) { return std::ssize(shape) == std::ranges::count(names, 'x') + 1; };
-  if (!fits(kernel.dimensions) && !fits(kernel.dimensions.substr(0, kernel.dimensions.find('[')))) {
+  const auto fits = [&](std::size_t end) {
+    return std::ssize(shape) == std::ranges::count(kernel.dimensions.substr(0, end), 'x') + 1;
+  };
+  if (!fits(kernel.dimensions.size()) && !fits(kernel.dimensions.find('[')) && !fits(kernel.dimensions.rfind('['))) {
     reject("kernel {} takes a shape {}, not {}", kernel.name, kernel.dimensions, quote(format_shape(shape)));
   }
-  if (kernel.name.starts_with("attention") && shape.size() > 4 && shape.back() > kCausalMask)
-    reject("the last dimension of an attention is 1 for no mask, or {} for a causal one", kCausalMask);
+  if (kernel.family == KernelFamily::attention && shape.size() > 4 && shape[6] > kCausalMask)
+    reject("the seventh dimension of an attention is 1 for no mask, or {} for a causal one", kCausalMask);
   Work work = kernel.count(std::vector<double>(shape.begin(), shape.end()));
   work.bytes *= static_cast<double>(element_bytes(precision));
   return work;

@@ -11,13 +11,13 @@ namespace {
 
 using Dimensions = std::span<const double>;
 
-double product(Dimensions d) {
+double volume(Dimensions d) {
   double result = 1;
   for (const double dimension : d) result *= dimension;
   return result;
 }
 
-Work gemm(Dimensions d) { return {2 * product(d), d[0] * d[2] + d[2] * d[1] + 2 * d[0] * d[1]}; }
+Work gemm(Dimensions d) { return {2 * volume(d), d[0] * d[2] + d[2] * d[1] + 2 * d[0] * d[1]}; }
 Work syrk(Dimensions d) { return {d[1] * d[0] * (d[0] + 1), d[0] * d[1] + d[0] * (d[0] + 1)}; }
 Work trsm(Dimensions d) { return {d[0] * d[1] * d[1], d[1] * (d[1] + 1) / 2 + 2 * d[0] * d[1]}; }
 Work potrf(Dimensions d) { return {d[0] * (d[0] + 1) * (2 * d[0] + 1) / 6, d[0] * (d[0] + 1)}; }
@@ -35,36 +35,31 @@ Work als_solve(Dimensions d) { return {d[0] * d[1] * d[1] * (d[1] / 3 + 2), d[0]
 // With affine gaps: nine additions and comparisons a cell, and only the block's borders in memory.
 Work smith_waterman(Dimensions d) { return {9 * d[0] * d[1], 5 * (d[0] + d[1])}; }
 
-Work dense(Dimensions d) { return {2 * product(d), d[0] * d[2] + d[2] * d[1] + d[0] * d[1]}; }
+Work dense(Dimensions d) { return {2 * volume(d), d[0] * d[2] + d[2] * d[1] + d[0] * d[1]}; }
 
-Work convolution(Dimensions d) {
+Work sliding_product(Dimensions d) {
   const double weights = d[4] * d[1] / d[9] * d[5] * d[6];
   const double output_positions = d[0] * d[7] * d[8];
-  return {2 * weights * output_positions, product(d.first(4)) + weights + output_positions * d[4]};
+  return {2 * weights * output_positions, volume(d.first(4)) + weights + output_positions * d[4]};
 }
 
 template <int Passes>
 Work pooling(Dimensions d) {
   const double outputs = d[0] * d[1] * d[6] * d[7];
-  return {outputs * d[4] * d[5], Passes * (product(d.first(4)) + outputs)};
+  return {outputs * d[4] * d[5], Passes * (volume(d.first(4)) + outputs)};
 }
 
 // A fused kernel that keeps no score matrix: 2 matrix products forward, and 5 backward, one of them recomputed.
 template <int Products, int Passes>
-Work attention(Dimensions d) {
+Work fused_attention(Dimensions d) {
   const bool is_whole = d.size() > 4;
-  const double queries = d[2];
-  const double keys = is_whole ? d[4] : queries;
-  // Under a causal mask the first query sees one key, and each later one sees one more.
-  const double rising = is_whole && d[6] == kCausalMask ? std::min(queries, keys) : 0;
-  const double scores = queries * keys - rising * (2 * keys - rising - 1) / 2;
-  const double rows = d[1] * queries + (is_whole ? d[5] : d[1]) * keys;
-  return {2 * Products * d[0] * d[1] * d[3] * scores, Passes * d[0] * d[3] * rows / 2};
+  const double rows = d[1] * d[2] + (is_whole ? d[5] * d[4] : d[1] * d[2]);
+  return {2 * Products * d[0] * d[1] * d[3] * attention_scores(d), Passes * d[0] * d[3] * rows / 2};
 }
 
 template <int Flops, int Passes>
 Work per_element(Dimensions d) {
-  return {Flops * product(d), Passes * product(d)};
+  return {Flops * volume(d), Passes * volume(d)};
 }
 
 // The gradient is dense: the whole table is cleared, then the rows that were looked up are added to.
@@ -77,19 +72,24 @@ Work batched_products(Dimensions d) {
   return {Products * d[0] * one.flops, Products * d[0] * one.bytes};
 }
 
+// The rows are shared out evenly, and each expert has weights of its own.
+Work experts(Dimensions d) { return {2 * volume(d.first(3)), d[0] * d[2] + d[3] * d[2] * d[1] + d[0] * d[1]}; }
+
 Work synthetic(Dimensions d) { return {d[0], d[1]}; }
 
 constexpr std::string_view kConvolution = "NxCxHxWxKxRxSxPxQxG";
-constexpr std::string_view kAttention = "NxAxTxD[xSxGxM]";
+constexpr std::string_view kAttention = "NxAxTxD[xSxGxM[xW]]";
 constexpr std::string_view kPooling = "NxCxHxWxRxSxPxQ";
 
+using enum KernelFamily;
+
 constexpr std::array kCatalog{
-    KernelInfo{"gemm", "MxNxK", gemm, "gemm_nn"},
-    KernelInfo{"gemm_nn", "MxNxK", gemm, "gemm"},
+    KernelInfo{"gemm", "MxNxK", gemm, product, "gemm_nn"},
+    KernelInfo{"gemm_nn", "MxNxK", gemm, product, "gemm"},
     KernelInfo{"syrk", "NxK", syrk},
     KernelInfo{"trsm", "MxN", trsm},
-    KernelInfo{"trsm_ll", "MxN", trsm, "trsm"},
-    KernelInfo{"trsm_ru", "MxN", trsm, "trsm"},
+    KernelInfo{"trsm_ll", "MxN", trsm, other, "trsm"},
+    KernelInfo{"trsm_ru", "MxN", trsm, other, "trsm"},
     KernelInfo{"potrf", "N", potrf},
     KernelInfo{"getrf", "N", getrf},
     KernelInfo{"geqrt", "N", householder<4, 3>},
@@ -103,50 +103,85 @@ constexpr std::array kCatalog{
     KernelInfo{"als_gram", "RxK", als_gram},
     KernelInfo{"als_solve", "MxK", als_solve},
     KernelInfo{"smith_waterman", "MxN", smith_waterman},
-    KernelInfo{"dense_forward", "MxNxK", dense, "gemm"},
-    KernelInfo{"dense_backward", "MxNxK", dense, "gemm"},
-    KernelInfo{"dense_weights", "MxNxK", dense, "gemm"},
-    KernelInfo{"conv_forward", kConvolution, convolution},
-    KernelInfo{"conv_backward", kConvolution, convolution},
-    KernelInfo{"conv_weights", kConvolution, convolution},
-    KernelInfo{"maxpool_forward", kPooling, pooling<1>},
-    KernelInfo{"maxpool_backward", kPooling, pooling<2>},
-    KernelInfo{"avgpool_forward", kPooling, pooling<1>},
-    KernelInfo{"avgpool_backward", kPooling, pooling<1>},
-    KernelInfo{"batchnorm_forward", "NxCxL", per_element<5, 3>},
-    KernelInfo{"batchnorm_backward", "NxCxL", per_element<9, 5>},
-    KernelInfo{"layernorm_forward", "MxC", per_element<5, 2>},
-    KernelInfo{"layernorm_backward", "MxC", per_element<9, 3>},
-    KernelInfo{"bias_forward", "NxCxL", per_element<1, 2>},
-    KernelInfo{"bias_weights", "NxCxL", per_element<1, 1>},
-    KernelInfo{"relu_forward", "E", per_element<1, 2>},
-    KernelInfo{"relu_backward", "E", per_element<1, 3>},
-    KernelInfo{"gelu_forward", "E", per_element<8, 2>},
-    KernelInfo{"gelu_backward", "E", per_element<14, 3>},
-    KernelInfo{"dropout_forward", "E", per_element<1, 2>},
-    KernelInfo{"dropout_backward", "E", per_element<1, 2>},
-    KernelInfo{"concat_forward", "E", per_element<0, 2>},
-    KernelInfo{"concat_backward", "E", per_element<0, 2>},
-    KernelInfo{"attention_forward", kAttention, attention<2, 4>},
-    KernelInfo{"attention_backward", kAttention, attention<5, 8>},
-    KernelInfo{"embedding_forward", "MxCxV", embedding_forward},
-    KernelInfo{"embedding_weights", "MxCxV", embedding_weights},
-    KernelInfo{"matmul_forward", "BxMxNxK", batched_products<1>, "gemm"},
-    KernelInfo{"matmul_backward", "BxMxNxK", batched_products<2>, "gemm"},
-    KernelInfo{"softmax_forward", "MxC", per_element<5, 2>, "layernorm_forward"},
-    KernelInfo{"softmax_backward", "MxC", per_element<4, 3>, "layernorm_backward"},
-    KernelInfo{"elementwise_forward", "E", per_element<1, 2>, "relu_forward"},
-    KernelInfo{"elementwise_backward", "E", per_element<1, 3>, "relu_backward"},
-    KernelInfo{"add", "E", per_element<1, 3>},
-    KernelInfo{"merge", "E", per_element<1, 3>, "add"},
-    KernelInfo{"cross_entropy", "MxC", per_element<5, 3>},
-    KernelInfo{"sgd_update", "E", per_element<2, 3>},
-    KernelInfo{"momentum_update", "E", per_element<4, 5>},
-    KernelInfo{"adam_update", "E", per_element<12, 7>},
+    KernelInfo{"dense_forward", "MxNxK", dense, product, "gemm"},
+    KernelInfo{"dense_backward", "MxNxK", dense, product, "gemm"},
+    KernelInfo{"dense_weights", "MxNxK", dense, product, "gemm"},
+    KernelInfo{"experts_forward", "MxNxKxE", experts, product, "dense_forward"},
+    KernelInfo{"experts_backward", "MxNxKxE", experts, product, "dense_backward"},
+    KernelInfo{"experts_weights", "MxNxKxE", experts, product, "dense_weights"},
+    KernelInfo{"matmul_forward", "BxMxNxK", batched_products<1>, product, "gemm"},
+    KernelInfo{"matmul_backward", "BxMxNxK", batched_products<2>, product, "gemm", 2},
+    KernelInfo{"conv_forward", kConvolution, sliding_product, convolution},
+    KernelInfo{"conv_backward", kConvolution, sliding_product, convolution},
+    KernelInfo{"conv_weights", kConvolution, sliding_product, convolution},
+    KernelInfo{"attention_forward", kAttention, fused_attention<2, 4>, attention},
+    KernelInfo{"attention_backward", kAttention, fused_attention<5, 8>, attention},
+    KernelInfo{"flash2_forward", kAttention, fused_attention<2, 4>, attention, "attention_forward"},
+    KernelInfo{"flash2_backward", kAttention, fused_attention<5, 8>, attention, "attention_backward"},
+    KernelInfo{"maxpool_forward", kPooling, pooling<1>, scalar_stream},
+    KernelInfo{"maxpool_backward", kPooling, pooling<2>, scalar_stream},
+    KernelInfo{"avgpool_forward", kPooling, pooling<1>, scalar_stream},
+    KernelInfo{"avgpool_backward", kPooling, pooling<1>, scalar_stream},
+    KernelInfo{"batchnorm_forward", "NxCxL", per_element<5, 3>, stream},
+    KernelInfo{"batchnorm_backward", "NxCxL", per_element<9, 5>, stream},
+    KernelInfo{"layernorm_forward", "MxC", per_element<5, 2>, scalar_stream},
+    KernelInfo{"layernorm_backward", "MxC", per_element<9, 3>, scalar_stream},
+    KernelInfo{"rmsnorm_forward", "MxC", per_element<4, 2>, stream, "layernorm_forward"},
+    KernelInfo{"rmsnorm_backward", "MxC", per_element<8, 3>, stream, "layernorm_backward"},
+    KernelInfo{"softmax_forward", "MxC", per_element<5, 2>, scalar_stream, "layernorm_forward"},
+    KernelInfo{"softmax_backward", "MxC", per_element<4, 3>, scalar_stream, "layernorm_backward"},
+    KernelInfo{"bias_forward", "NxCxL", per_element<1, 2>, stream},
+    KernelInfo{"bias_weights", "NxCxL", per_element<1, 1>, stream},
+    KernelInfo{"relu_forward", "E", per_element<1, 2>, stream},
+    KernelInfo{"relu_backward", "E", per_element<1, 3>, stream},
+    KernelInfo{"gelu_forward", "E", per_element<8, 2>, stream},
+    KernelInfo{"gelu_backward", "E", per_element<14, 3>, stream},
+    KernelInfo{"swiglu_forward", "E", per_element<5, 3>, stream},
+    KernelInfo{"swiglu_backward", "E", per_element<10, 5>, stream},
+    KernelInfo{"rope_forward", "E", per_element<3, 2>, stream},
+    KernelInfo{"rope_backward", "E", per_element<3, 2>, stream, "rope_forward"},
+    KernelInfo{"dropout_forward", "E", per_element<1, 2>, stream},
+    KernelInfo{"dropout_backward", "E", per_element<1, 2>, stream},
+    KernelInfo{"concat_forward", "E", per_element<0, 2>, stream},
+    KernelInfo{"concat_backward", "E", per_element<0, 2>, stream},
+    KernelInfo{"permute_forward", "E", per_element<0, 2>, scalar_stream},
+    KernelInfo{"permute_backward", "E", per_element<0, 2>, scalar_stream, "permute_forward"},
+    KernelInfo{"mask_forward", "E", per_element<1, 2>, scalar_stream},
+    KernelInfo{"mask_backward", "E", per_element<1, 2>, scalar_stream, "mask_forward"},
+    KernelInfo{"embedding_forward", "MxCxV", embedding_forward, stream},
+    KernelInfo{"embedding_weights", "MxCxV", embedding_weights, stream},
+    KernelInfo{"elementwise_forward", "E", per_element<1, 2>, stream, "relu_forward"},
+    KernelInfo{"elementwise_backward", "E", per_element<1, 3>, stream, "relu_backward"},
+    KernelInfo{"add", "E", per_element<1, 3>, stream},
+    KernelInfo{"merge", "E", per_element<1, 3>, stream, "add"},
+    KernelInfo{"cross_entropy", "MxC", per_element<5, 3>, stream},
+    KernelInfo{"sgd_update", "E", per_element<2, 3>, stream},
+    KernelInfo{"momentum_update", "E", per_element<4, 5>, stream},
+    KernelInfo{"adam_update", "E", per_element<12, 7>, stream},
+    // Each of these is a formula that Hugging Face's models spell out in PyTorch's plain operators. The passes are
+    // those of 16-bit values, where a pass over a copy in fp32 counts twice.
+    KernelInfo{"eager_rmsnorm_forward", "MxC", per_element<4, 18>, stream, "", 8},
+    KernelInfo{"eager_rmsnorm_backward", "MxC", per_element<12, 46>, stream, "", 14},
+    KernelInfo{"eager_gelu_forward", "E", per_element<8, 18>, stream, "", 8},
+    KernelInfo{"eager_gelu_backward", "E", per_element<14, 28>, stream, "", 11},
+    KernelInfo{"eager_swiglu_forward", "E", per_element<5, 5>, stream, "", 2},
+    KernelInfo{"eager_swiglu_backward", "E", per_element<10, 9>, stream, "", 3},
+    KernelInfo{"eager_rope_forward", "E", per_element<4, 10>, scalar_stream, "", 5},
+    KernelInfo{"eager_rope_backward", "E", per_element<5, 15>, scalar_stream, "", 9},
+    KernelInfo{"eager_cross_entropy", "MxC", per_element<9, 6>, stream, "", 4},
     KernelInfo{"synthetic", "FxE", synthetic},
 };
 
 }  // namespace
+
+double attention_scores(std::span<const double> dimensions) {
+  const double queries = dimensions[2];
+  if (dimensions.size() == 4) return queries * queries;
+  const double keys = dimensions.size() > 7 ? std::min(dimensions[4], dimensions[7]) : dimensions[4];
+  // Under a causal mask the first query sees one key, and each later one sees one more.
+  const double rising = dimensions[6] == kCausalMask ? std::min(queries, keys) : 0;
+  return queries * keys - rising * (2 * keys - rising - 1) / 2;
+}
 
 std::span<const KernelInfo> kernel_catalog() { return kCatalog; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "core/graph/kernel.hpp"
@@ -18,6 +19,13 @@ inline constexpr std::uint32_t kAllInFlight = kNoId;
 
 /// A number, or "all".
 std::uint32_t parse_in_flight(std::string_view text);
+
+/// What a graph that was just built from a network knows of it. A graph file does not keep this.
+struct NetworkNotes {
+  std::uint64_t batch = 0;
+  std::uint64_t microbatch = 0;
+  std::string definition;  // the JSON from which dagcast_measure.py builds the real step; empty if it cannot
+};
 
 /// What the counted tasks of a training graph add up to.
 struct TrainingRun {

@@ -38,8 +38,8 @@ constexpr std::array kForeignKeys{Signature{"traceEvents", "a profiler trace"},
                                   Signature{"makespan_s", "a dagcast result"}};
 
 constexpr std::array kOwnKeys{Signature{"devices", "a platform file"}, Signature{"tasks", "a task-graph file"},
-                              Signature{"layers", "a network file"}, Signature{"schedulers", "a study file"},
-                              Signature{"runtime", "a runtime file"}};
+                              Signature{"layers", "a network file"},   Signature{"workloads", "a study file"},
+                              Signature{"runtime", "a runtime file"},  Signature{"operators", "an operator file"}};
 
 const Signature& signature_of(DocumentKind kind) { return kOwnKeys.at(static_cast<std::size_t>(kind)); }
 
@@ -55,7 +55,9 @@ void check_format(const Field& root, std::string_view description) {
 [[noreturn]] void refuse_kind(const std::string& origin, std::string_view description,
                               std::initializer_list<DocumentKind> accepted) {
   std::vector<std::string> wanted;
-  for (const DocumentKind kind : accepted) wanted.emplace_back(signature_of(kind).description);
+  for (const DocumentKind kind : accepted) {
+    if (kind != DocumentKind::operators) wanted.emplace_back(signature_of(kind).description);
+  }
   reject("{}: this looks like {}, not {}", origin, description, join(wanted, " or "));
 }
 
@@ -82,7 +84,8 @@ Document identify(Tree tree, const std::string& origin, std::initializer_list<Do
     if (root.find(foreign.mark)) refuse(foreign.description);
   }
   // The telling key is missing or misspelt, which the reader for the likeliest kind explains best.
-  return {root.find("input") ? *std::prev(accepted.end()) : *accepted.begin(), std::move(tree)};
+  const bool is_network = root.find("input") && std::ranges::count(accepted, DocumentKind::network) > 0;
+  return {is_network ? DocumentKind::network : *accepted.begin(), std::move(tree)};
 }
 
 /// Gives the text from its start; nothing if it cannot be read again.
@@ -139,6 +142,11 @@ Document read_stream(const OpenText& open, const std::string& origin, std::initi
 Document parse_document(const std::string& text, const std::string& origin,
                         std::initializer_list<DocumentKind> accepted, const ItemReader& reader) {
   return read_stream([&] { return TextStream{text}; }, origin, accepted, reader);
+}
+
+Tree parse_tree(const std::string& text, const std::string& origin) {
+  return read_tree(
+      {text}, [&] { return TextStream{text}; }, origin, [](Section /*section*/, const Field& /*item*/) {});
 }
 
 Document read_document(const std::string& path, std::initializer_list<DocumentKind> accepted,

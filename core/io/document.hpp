@@ -7,7 +7,7 @@
 
 namespace dagcast {
 
-enum class DocumentKind { platform, task_graph, network, study, runtime };
+enum class DocumentKind { platform, task_graph, network, study, runtime, operators };
 
 /// One of our own files, in YAML or JSON, of a known kind and format version.
 struct Document {
@@ -23,5 +23,8 @@ Document parse_document(const std::string& text, const std::string& origin,
 /// none.
 Document read_document(const std::string& path, std::initializer_list<DocumentKind> accepted,
                        const ItemReader& reader = {});
+
+/// Another tool's file in JSON or YAML.
+Tree parse_tree(const std::string& text, const std::string& origin);
 
 }  // namespace dagcast

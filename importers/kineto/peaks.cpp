@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "platforms/files/gpu_model.hpp"
+#include "platforms/files/gpu_catalog.hpp"
 
 namespace dagcast::kineto {
 namespace {

@@ -15,8 +15,6 @@ struct CallSpec {
   Element element = Element::fp32;
   bool allows_tf32 = false;
   std::vector<int> shape;
-  std::array<int, 2> stride{1, 1};
-  std::array<int, 2> padding{0, 0};
 
   /// Of the dimensions with these indices.
   template <class... Indices>
@@ -31,7 +29,7 @@ struct Call {
   std::optional<Operands::Ref> spoilt = {};
 };
 
-/// A scaling factor, in the type in which cuBLAS and cuDNN read it.
+/// A scaling factor, in the type in which cuBLAS reads it.
 class Factor {
  public:
   Factor(Element element, double value)
@@ -52,20 +50,6 @@ struct GpuKernel {
 
 using KernelTable = std::map<std::string, GpuKernel>;
 
-// One file each.
-KernelTable product_kernels();
-KernelTable cudnn_kernels();
-KernelTable small_kernels();
-
-inline KernelTable all_kernels() {
-  KernelTable all = product_kernels();
-  all.merge(cudnn_kernels());
-  all.merge(small_kernels());
-  return all;
-}
-
-/// Over the rows of a matrix, in place.
-std::function<void()> prepare_softmax(const CallSpec& spec, const Libraries& libraries, int rows, int length,
-                                      Operands::Ref values, std::optional<Operands::Ref> slopes);
+KernelTable all_kernels();
 
 }  // namespace dagcast::gpu

@@ -32,12 +32,6 @@ void check(cusolverStatus_t status) {
     fail(status == CUSOLVER_STATUS_NOT_SUPPORTED, "cuSOLVER: status " + std::to_string(status));
 }
 
-void check(cudnnStatus_t status) {
-  if (status == CUDNN_STATUS_SUCCESS) return;
-  const std::string name = cudnnGetErrorString(status);
-  fail(name.starts_with("CUDNN_STATUS_NOT_SUPPORTED") || name.starts_with("CUDNN_STATUS_BAD_PARAM"), "cuDNN: " + name);
-}
-
 std::shared_ptr<void> allocate(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes));
@@ -52,7 +46,7 @@ std::string Libraries::versions() const {
   check(cublasGetVersion(blas.get(), &blas_version));
   check(cusolverGetVersion(&solver_version));
   return "CUDA " + std::to_string(runtime) + ", cuBLAS " + std::to_string(blas_version) + ", cuSOLVER " +
-         std::to_string(solver_version) + ", cuDNN " + std::to_string(cudnnGetVersion());
+         std::to_string(solver_version);
 }
 
 std::size_t Operands::Buffer::stride_bytes() const {
@@ -83,9 +77,7 @@ void Operands::allocate_copies(std::size_t cache_bytes) {
 void Operands::fill(std::size_t index, std::size_t copy) const {
   const Buffer& buffer = buffers_[index];
   const std::uint64_t seed = index * kMostCopies + copy;
-  if (buffer.kind == Kind::indices) {
-    fill_indices(address(index, copy), buffer.count, static_cast<std::int64_t>(buffer.limit), seed);
-  } else if (buffer.kind == Kind::diagonal_tile) {
+  if (buffer.kind == Kind::diagonal_tile) {
     fill_values(buffer.element, address(index, copy), buffer.count, 1, static_cast<std::int64_t>(buffer.limit), seed);
   } else {
     fill_values(buffer.element, address(index, copy), buffer.count, buffer.limit, 0, seed);

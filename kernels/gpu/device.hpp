@@ -2,7 +2,6 @@
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
-#include <cudnn.h>
 #include <cusolverDn.h>
 
 #include <memory>
@@ -10,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/gpu/own_kernels.hpp"
+#include "kernels/gpu/support.hpp"
 
 // The files of this folder use the CUDA libraries and nothing else of dagcast. All work goes to the default stream.
 
@@ -25,7 +24,6 @@ class Unsupported : public std::runtime_error {
 void check(cudaError_t status);
 void check(cublasStatus_t status);
 void check(cusolverStatus_t status);
-void check(cudnnStatus_t status);
 
 /// A library's handle or descriptor, which lives as long as its last copy.
 template <class Object, class Status, class DestroyStatus>
@@ -40,7 +38,6 @@ std::shared_ptr<void> allocate(std::size_t bytes);
 struct Libraries {
   std::shared_ptr<cublasContext> blas = create(cublasCreate, cublasDestroy);
   std::shared_ptr<cusolverDnContext> solver = create(cusolverDnCreate, cusolverDnDestroy);
-  std::shared_ptr<cudnnContext> dnn = create(cudnnCreate, cudnnDestroy);
 
   std::string versions() const;
 };
@@ -60,13 +57,6 @@ class Operands {
 
   /// Random, within `limit` of 0.
   Ref values(std::int64_t count, double limit = 1) { return add({Kind::values, count, limit, element_}); }
-  /// In the precision of sums: single, unless the elements are double.
-  Ref sums(std::int64_t count) {
-    return add({Kind::values, count, 1, element_ == Element::fp64 ? element_ : Element::fp32});
-  }
-  Ref indices(std::int64_t count, std::int64_t limit) {
-    return add({Kind::indices, count, static_cast<double>(limit), Element::fp32});
-  }
   /// Square, and so dominant that it factorises without pivoting.
   Ref diagonal_tile(std::int64_t side) {
     return add({Kind::diagonal_tile, side * side, static_cast<double>(side), element_});
@@ -82,7 +72,7 @@ class Operands {
   void refill(Ref operand) const { fill(operand.index, current_); }
 
  private:
-  enum class Kind { values, indices, diagonal_tile, workspace };
+  enum class Kind { values, diagonal_tile, workspace };
   struct Buffer {
     Kind kind;
     std::int64_t count;

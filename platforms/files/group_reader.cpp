@@ -4,6 +4,7 @@
 
 #include "core/registry.hpp"
 #include "core/units.hpp"
+#include "platforms/files/gpu_fields.hpp"
 #include "platforms/files/link_reader.hpp"
 
 namespace dagcast {
@@ -86,6 +87,11 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
                     "peak_tf32",
                     "peak_fp16",
                     "peak_bf16",
+                    "peak_fp8",
+                    "multiprocessors",
+                    "kernel_models",
+                    "power_model",
+                    "power_limit",
                     "memory_bandwidth",
                     "worker_bandwidth",
                     "bandwidth_by_cores",
@@ -123,6 +129,7 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
   group.peer_link = read_group_link(entry, "peer_link", platform.buses, group);
   read_speeds(entry, group);
   read_sharing(entry, group);
+  read_gpu_fields(entry, group);
   read_power(entry, group, platform.warnings);
   return group;
 }

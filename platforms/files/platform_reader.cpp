@@ -1,7 +1,7 @@
 #include "core/io/document.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "platforms/files/gpu_model.hpp"
+#include "platforms/files/gpu_catalog.hpp"
 #include "platforms/files/group_reader.hpp"
 #include "platforms/files/kernel_table_reader.hpp"
 #include "platforms/files/link_reader.hpp"
@@ -21,6 +21,7 @@ void read_summary(const Field& root, Platform& platform) {
   }
   root.read("memory", platform.host_memory_bytes, parse_bytes);
   root.read("base_power", platform.base_power_w, parse_watts);
+  root.read("host_speed", platform.host_speed, parse_speedup);
   root.read("link_speedup", platform.link_speedup, parse_speedup);
 }
 
@@ -48,7 +49,7 @@ Disk read_disk(const Field& block, const Platform& platform) {
 // `stored` is the tree before any override.
 Platform read_platform(const Field& root, const Field& stored) {
   root.allow_keys({"format", "name", "description", "sources", "memory", "base_power", "devices", "buses", "links",
-                   "link_speedup", "kernels", "fits", "runtime", "disk", "cluster"});
+                   "link_speedup", "host_speed", "kernels", "fits", "runtime", "disk", "cluster"});
   Platform platform;
   read_summary(root, platform);
   if (const auto buses = root.find("buses")) platform.buses = read_buses(*buses);

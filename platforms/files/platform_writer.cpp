@@ -6,6 +6,7 @@
 #include "core/io/yaml.hpp"
 #include "core/text.hpp"
 #include "platforms/files/figure_text.hpp"
+#include "platforms/files/gpu_fields.hpp"
 #include "platforms/files/platform_file.hpp"
 
 namespace dagcast {
@@ -67,6 +68,7 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   if (group.kernel_latency_s != 0) line("kernel_latency", time_text(group.kernel_latency_s));
   if (group.speedup != 1) line("speedup", group.speedup);
   write_power(out, group);
+  write_gpu_fields(out, group.gpu);
 }
 
 std::string row_text(const std::string& kernel, const KernelSample& sample) {
@@ -121,6 +123,7 @@ void write_platform(std::ostream& out, const Platform& platform) {
   if (platform.host_memory_bytes != kUnlimitedBytes) out << "memory: " << size_text(platform.host_memory_bytes) << '\n';
   if (platform.base_power_w != 0) out << "base_power: " << power_text(platform.base_power_w) << '\n';
   if (platform.link_speedup != 1) out << fmt::format("link_speedup: {}\n", platform.link_speedup);
+  if (platform.host_speed != 1) out << fmt::format("host_speed: {:.7g}\n", platform.host_speed);
   out << "devices:\n";
   for (const DeviceGroup& group : platform.groups) write_group(out, group, platform);
   if (const std::optional<Disk>& disk = platform.disk) {

@@ -1,5 +1,6 @@
 format: 1
 description: A10
+like: [a100-80gb, h100, h200, a100-80gb-pcie, v100]
 sources:
   a10 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,6 @@ device:
   peak_tf32: 62.5TFLOP/s
   peak_fp16: 125TFLOP/s
   peak_bf16: 125TFLOP/s
+  multiprocessors: 72
   memory_bandwidth: 600GB/s
   kernel_latency: 5us

@@ -1,5 +1,6 @@
 format: 1
 description: A40
+like: [a100-80gb, h100, h200, a100-80gb-pcie, v100]
 sources:
   a40 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,6 @@ device:
   peak_tf32: 74.8TFLOP/s
   peak_fp16: 149.7TFLOP/s
   peak_bf16: 149.7TFLOP/s
+  multiprocessors: 84
   memory_bandwidth: 696GB/s
   kernel_latency: 5us

@@ -1,5 +1,6 @@
 format: 1
 description: RTX A6000
+like: [a100-80gb, h100, h200, a100-80gb-pcie, v100]
 sources:
   a6000 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,6 @@ device:
   peak_tf32: 77.4TFLOP/s
   peak_fp16: 154.8TFLOP/s
   peak_bf16: 154.8TFLOP/s
+  multiprocessors: 84
   memory_bandwidth: 768GB/s
   kernel_latency: 5us

@@ -1,5 +1,6 @@
 format: 1
 description: GH200 of 96 GB
+like: [h100, h200, a100-80gb, a100-80gb-pcie, v100]
 sources:
   gh200 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,7 @@ device:
   peak_tf32: 494.7TFLOP/s
   peak_fp16: 989.4TFLOP/s
   peak_bf16: 989.4TFLOP/s
+  peak_fp8: 1978.8TFLOP/s
+  multiprocessors: 132
   memory_bandwidth: 4000GB/s
   kernel_latency: 5us

@@ -1,5 +1,6 @@
 format: 1
 description: H20
+like: [h100, h200, a100-80gb, a100-80gb-pcie, v100]
 sources:
   h20 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,7 @@ device:
   peak_tf32: 74TFLOP/s
   peak_fp16: 148TFLOP/s
   peak_bf16: 148TFLOP/s
+  peak_fp8: 296TFLOP/s
+  multiprocessors: 78
   memory_bandwidth: 4000GB/s
   kernel_latency: 5us

@@ -1,5 +1,6 @@
 format: 1
 description: L40
+like: [a100-80gb, h100, h200, a100-80gb-pcie, v100]
 sources:
   l40 figures: the maker's nominal ones, without sparsity
 device:
@@ -10,5 +11,7 @@ device:
   peak_tf32: 90.5TFLOP/s
   peak_fp16: 181TFLOP/s
   peak_bf16: 181TFLOP/s
+  peak_fp8: 362TFLOP/s
+  multiprocessors: 142
   memory_bandwidth: 864GB/s
   kernel_latency: 5us

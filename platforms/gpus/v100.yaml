@@ -1,10 +1,9 @@
 format: 1
 description: Tesla V100 SXM2
+like: [v100-pcie, a100-80gb, a100-80gb-pcie, h200]
 sources:
   V100 peaks: the data sheet's
   V100 layers and efficiencies: imported from a profiler trace of ResNet-50 at batch 32 (github.com/pytorch/kineto)
-  V100 tensor_efficiency: fitted to whole steps in fp16, of ResNet-50 (github.com/NVIDIA/DeepLearningExamples) and of
-    GPT-2 (Shoeybi et al., Megatron-LM, 2019); one large product alone does better
   V100 linear algebra: measured by the StarPU team on host gemini-2-ipdps (github.com/starpu-runtime/starpu)
   V100 gemm 960x960x3840: fitted to runs by Gonthier, Marchal and Thibault; the calibrations give 546 to 566 us
   V100 busy_power and cap_curve: fitted to ResNet-50 at batch 360 under caps of 100, 150 and 250 W, as measured for
@@ -16,10 +15,13 @@ device:
   peak: 15.7TFLOP/s
   peak_fp64: 7.8TFLOP/s
   peak_fp16: 125TFLOP/s
+  multiprocessors: 80
   memory_bandwidth: 900GB/s
   compute_efficiency: 64.59%
-  tensor_efficiency: 31%
   bandwidth_efficiency: 91.83%
+  kernel_models:
+    batchnorm_forward: {bandwidth: 83%, latency: 2us}
+    batchnorm_backward: {bandwidth: 77%, latency: 2us}
   idle_power: 25W
   busy_power: 224.4W
   power_is_estimate: true

@@ -1,10 +1,12 @@
 format: 1
 name: dgx-a100
-description: 120 CPU workers and 8 A100 80 GB GPUs on NVSwitch, from data sheets
+description: 120 CPU workers and 8 A100 80 GB GPUs on NVSwitch
 sources:
-  peaks and memory: NVIDIA's A100 and DGX A100 data sheets, with two EPYC 7742; nothing is measured
+  CPU: two EPYC 7742, from the DGX A100's data sheet; nothing of it is measured
+  host_speed: that of a host beside an A100, fitted to its forward passes (github.com/yifueve/energaizer-ispass26-artifact)
   links: estimates, at 80% of the nominal PCIe and NVLink rates
-  power: estimates from rated power, not measured
+  CPU and base power: estimates from rated power, not measured
+host_speed: 0.52
 base_power: 500W
 devices:
   cpu:
@@ -18,19 +20,9 @@ devices:
     busy_power: 3.52W
     power_is_estimate: true
   gpu:
-    kind: gpu
+    model: a100-80gb
     count: 8
-    memory: 72GiB
+    memory: 79GiB
     link: {bandwidth: 25GB/s, latency: 10us, shared_by: 2}
     peer_link: {bandwidth: 240GB/s, latency: 10us, switched: true}
-    peak: 19.5TFLOP/s
-    peak_fp64: 19.5TFLOP/s
-    peak_tf32: 156TFLOP/s
-    peak_fp16: 312TFLOP/s
-    peak_bf16: 312TFLOP/s
-    memory_bandwidth: 2039GB/s
-    kernel_latency: 5us
-    idle_power: 60W
-    busy_power: 340W
-    power_is_estimate: true
 runtime: starpu

@@ -2,12 +2,14 @@ format: 1
 name: gemini
 description: 32 CPU workers and 8 Tesla V100 SXM2 GPUs, with measured links and kernels
 sources:
+  host_speed: an estimate, that of a host beside an A100
   links and memory: measured by the StarPU team on host gemini-2-ipdps (github.com/starpu-runtime/starpu)
   CPU peaks: nominal figures of two Xeon E5-2698 v4, which are assumed
   power of the host: estimates from rated power, not measured
   buses: the calibration's PCI tree, in which each two GPUs share a switch, at the best measured rate of one link;
     the host is assumed to feed all four at once
 base_power: 150W
+host_speed: 0.52
 devices:
   cpu:
     kind: cpu

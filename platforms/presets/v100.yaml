@@ -2,7 +2,9 @@ format: 1
 name: v100
 description: one Tesla V100 of 32 GiB and 250 W, with measured kernels; the host's power is left out
 sources:
+  host_speed: an estimate, that of a host beside an A100
   link: imported from a profiler trace of a V100-DGXS (github.com/pytorch/kineto)
+host_speed: 0.52
 devices:
   gpu:
     model: v100

@@ -6,6 +6,7 @@ Each call runs in a process of its own, so calls may be repeated, also from seve
 from dagcast.commands import compare, conform, run
 from dagcast.errors import CheckFailed, CheckInconclusive, Error, InputError, ModelWarning, SimulationError
 from dagcast.inputs import Graph, Platform
+from dagcast.networks import Network, capture
 from dagcast.policies import Eviction, Scheduler
 from dagcast.results import Comparison, Result, Study
 from dagcast.runtime import Memory, Runtime, RuntimeView, Shortage
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "Memory",
     "ModelWarning",
+    "Network",
     "Platform",
     "Result",
     "Runtime",
@@ -29,6 +31,7 @@ __all__ = [
     "Shortage",
     "SimulationError",
     "Study",
+    "capture",
     "compare",
     "conform",
     "run",

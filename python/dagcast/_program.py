@@ -9,13 +9,14 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dagcast._pickling import pickled
 from dagcast._policy_set import PolicySet
 from dagcast.errors import CheckFailed, CheckInconclusive, Error, InputError, ModelWarning, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
+from dagcast.networks import Network
 
 PROGRAM = Path(__file__).parent / "_install" / "bin" / "dagcast"
 CHECK_FAILED, BAD_INPUT, COULD_NOT_FINISH, TOO_FEW_RUNS = 1, 2, 3, 4
@@ -38,6 +39,7 @@ class Call:
         self.scratch = scratch
         self.policies = PolicySet()
         self._names: dict[str, str] = {}  # what the user calls the files that we wrote
+        self._networks: dict[str, Network] = {}
 
     def option(self, flag: str, value: object) -> None:
         if value is not None:
@@ -53,16 +55,20 @@ class Call:
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
             self.option("plugin", path)
 
-    def stored(self, source: Graph | Platform, folder: Path, *, is_relative: bool = False) -> str:
+    def stored(self, source: Graph | Network | Platform, folder: Path, *, is_relative: bool = False) -> str:
         """Writes it in the folder, and gives the text that names it to the program."""
         stem = re.sub(r"[^\w-]", "_", source.name)[:60]
         path = folder / f"{stem}.{type(source).__name__.lower()}.yaml"
         text = path.name if is_relative else str(path)
-        if text in self._names:
+        # One file serves a network under any options.
+        whole = replace(source, options={}) if isinstance(source, Network) else source
+        if text in self._names and not (isinstance(whole, Network) and self._networks.get(text) == whole):
             raise InputError(f"two inputs are called {source.name!r}, or nearly so; give one of them another name")
-        source.save(path)
+        whole.save(path)
         self.show_as(text, source.name)
-        return text
+        if isinstance(whole, Network):
+            self._networks[text] = whole
+        return text + (source.option_text() if isinstance(source, Network) else "")
 
     def show_as(self, path: str, name: str) -> None:
         self._names[path] = name

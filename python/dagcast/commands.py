@@ -10,6 +10,7 @@ from dagcast._policy_set import base_of
 from dagcast._program import Call, calling
 from dagcast._yaml import flow
 from dagcast.inputs import Graph, PathName, Platform
+from dagcast.networks import Network
 from dagcast.policies import Eviction, EvictionChoice, Scheduler, SchedulerChoice
 from dagcast.results import Comparison, Result
 
@@ -29,7 +30,7 @@ def _add_runtimes(call: Call, runtimes: PathName | Iterable[PathName] | None) ->
 def _add_scenario(
     call: Call,
     platform: PathName | Platform | None,
-    workload: PathName | Graph,
+    workload: PathName | Graph | Network,
     eviction: EvictionChoice | None,
     overrides: Overrides | None,
     **flags: object,
@@ -38,7 +39,9 @@ def _add_scenario(
         if isinstance(source, os.PathLike):
             call.option(flag, _path_text(source))
         else:
-            call.option(flag, call.stored(source, call.scratch) if isinstance(source, Graph | Platform) else source)
+            call.option(
+                flag, call.stored(source, call.scratch) if isinstance(source, Graph | Network | Platform) else source
+            )
     if eviction is not None:
         call.option("eviction", call.policies.name_of(eviction, Eviction))
     for path, value in (overrides or {}).items():
@@ -50,8 +53,8 @@ def _add_scenario(
 
 def run(
     platform: PathName | Platform | None,
-    workload: PathName | Graph,
-    scheduler: SchedulerChoice,
+    workload: PathName | Graph | Network,
+    scheduler: SchedulerChoice | None = None,
     *,
     runtime: PathName | None = None,
     eviction: EvictionChoice | None = None,
@@ -64,12 +67,13 @@ def run(
     plugins: PathName | Iterable[PathName] = (),
     force: bool = False,
 ) -> Result:
-    """Simulates one run.
+    """Simulates one run. Without a scheduler, a network runs as PyTorch runs it.
 
     `overrides` is --set, as in {"devices.gpu.count": 2}. A `platform` of None is an imported trace's own machine.
     """
     with calling("run") as call:
-        call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
+        if scheduler is not None:
+            call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
         call.force(force)
         _add_runtimes(call, runtime)
@@ -80,8 +84,8 @@ def run(
 
 def compare(
     platform: PathName | Platform | None,
-    workload: PathName | Graph,
-    schedulers: Iterable[SchedulerChoice],
+    workload: PathName | Graph | Network,
+    schedulers: Iterable[SchedulerChoice] = (),
     *,
     runtime: PathName | Iterable[PathName] | None = None,
     eviction: EvictionChoice | None = None,

@@ -49,6 +49,7 @@ class MemoryResult:
     peak_bytes: int
     loads: int
     evictions: int
+    reserved_bytes: int | None = None
 
 
 @dataclass(frozen=True)

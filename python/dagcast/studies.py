@@ -16,6 +16,7 @@ from dagcast._program import COULD_NOT_FINISH, Call, calling
 from dagcast._yaml import entries, write_lines
 from dagcast.errors import InputError, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
+from dagcast.networks import Network
 from dagcast.policies import Eviction, Scheduler
 from dagcast.results import Study
 
@@ -42,9 +43,9 @@ def _owning(folder: Path) -> Iterator[None]:
         yield
 
 
-def _source_text(call: Call, source: PathName | Graph | Platform, folder: Path) -> str:
+def _source_text(call: Call, source: PathName | Graph | Network | Platform, folder: Path) -> str:
     """A study's paths start from its own folder. A link there keeps this machine's paths out of a baseline."""
-    if isinstance(source, Graph | Platform):
+    if isinstance(source, Graph | Network | Platform):
         return call.stored(source, folder, is_relative=True)
     text = os.fspath(source)
     path = text if os.path.exists(text) else text.rpartition(":")[0] or text

@@ -142,6 +142,8 @@ Child Child::fork(const std::function<std::string()>& compute, double timeout_s,
   }
 }
 
+std::string Child::path_of_helper(const std::string& name) { return helper_path(name); }
+
 bool Child::has_helper(const std::string& name) { return !helper_path(name).empty(); }
 
 bool Child::spawn(std::vector<std::string> command, int reply_descriptor) {
@@ -185,12 +187,16 @@ pid_t Child::await_any() {
 
 int Child::run_program(const std::string& name, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), helper_path(name));
-  const std::vector<char*> words = words_of(arguments);
+  return run_command(std::move(arguments));
+}
+
+int Child::run_command(std::vector<std::string> command) {
+  const std::vector<char*> words = words_of(command);
   const pid_t parent = getpid();
   const pid_t child = checked(::fork(), "fork");
   if (child == 0) {
     die_with(parent);
-    execv(words[0], words.data());
+    execvp(words[0], words.data());
     _exit(127);
   }
   const int status = wait_for(child);

@@ -26,9 +26,13 @@ class Child {
   /// library, whether built or installed. Safe with threads.
   static Child spawn_helper(const std::string& name, const std::string& request);
   static bool has_helper(const std::string& name);
+  /// Empty if it is not installed.
+  static std::string path_of_helper(const std::string& name);
   /// Runs one of our programs that users also run by hand, on our standard error, and returns its exit status. Only for
   /// a process with one thread.
   static int run_program(const std::string& name, std::vector<std::string> arguments);
+  /// The same for any program on the PATH. The status is 127 if it cannot start.
+  static int run_command(std::vector<std::string> command);
 
   /// Runs another program from the PATH, and returns what it prints. Raises InputError with its complaint if it fails.
   static std::string output_of(std::vector<std::string> command);

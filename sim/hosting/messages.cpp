@@ -15,7 +15,7 @@ DAGCAST_JSON_FIELDS(TrainingResult, step_s, step_energy_j, samples_per_s, tokens
                     simulated_steps, extrapolated)
 DAGCAST_JSON_FIELDS(WorkerResult, name, group, kind, tasks, executing_s, waiting_for_data_s, waiting_for_transfers_s,
                     waiting_for_memory_s, starved_s, overhead_s, overheads, energy_j)
-DAGCAST_JSON_FIELDS(MemoryResult, name, capacity_bytes, peak_bytes, loads, evictions)
+DAGCAST_JSON_FIELDS(MemoryResult, name, capacity_bytes, peak_bytes, reserved_bytes, loads, evictions)
 
 DAGCAST_JSON_FIELDS(RequestsResult, count, throughput_per_s, mean_latency_s, median_latency_s, p95_latency_s,
                     p99_latency_s, max_latency_s)

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/registry.hpp"
+#include "platforms/files/presets.hpp"
 #include "schedulers/starpu_names.hpp"
 #include "sim/hosting/plugins.hpp"
+#include "sim/result.hpp"
 
 namespace dagcast {
 
@@ -23,7 +25,31 @@ void add_runtimes_options(Spec& spec, const RuntimeSettings& runtime) {
   }
 }
 
+// The plan of the host has shown that the program fits, but for data that other ranks send early.
+class NoEviction final : public EvictionPolicy {
+ public:
+  std::optional<DataId> victim(const Shortage& /*shortage*/) override { return std::nullopt; }
+};
+
+// Each rank has one ready task at a time, so a queue decides nothing.
+PolicyChoice program_order_policies() {
+  const SchedulerInfo& queue = require_named(schedulers(), "eager", "scheduler");
+  return {[&queue](Runtime& runtime) { return queue.make(runtime, Options({}, queue.options)); },
+          [](const MemoryView& /*memory*/) { return std::make_unique<NoEviction>(); }, std::string(kNoEviction),
+          "default"};
+}
+
 }  // namespace
+
+void check_need_of_scheduler(const RunRequest& request, const RuntimeSettings& runtime) {
+  if (runtime.program_order && (!request.scheduler.empty() || !request.eviction.empty()))
+    reject(
+        "the runtime {} runs operators in program order and evicts nothing, so it takes no {}; to set it beside "
+        "schedulers, use compare",
+        quote(runtime.name), request.scheduler.empty() ? "--eviction" : "--scheduler");
+  if (!runtime.program_order && request.scheduler.empty())
+    reject("the runtime {} needs a --scheduler; see: dagcast list schedulers", quote(runtime.name));
+}
 
 SchedulerCode take_code_option(Spec& spec) {
   const auto option = std::ranges::find(spec.options, "code", &std::pair<std::string, std::string>::first);
@@ -37,12 +63,18 @@ SchedulerCode take_code_option(Spec& spec) {
 
 PolicyChoice choose_policies(const RunRequest& request, const Machine& machine) {
   load_plugins(request.plugins);
+  check_need_of_scheduler(request, machine.runtime());
+  if (machine.runtime().program_order) return program_order_policies();
   Spec scheduler_spec = parse_spec(request.scheduler);
   if (take_code_option(scheduler_spec) == SchedulerCode::starpu ||
       (find_named(schedulers(), scheduler_spec.name) == nullptr && starpu::knows_scheduler(scheduler_spec.name))) {
     reject("{}: that is StarPU's own code, which runs only with --engine starpu and without code=dagcast",
            request.scheduler);
   }
+  if (find_named(schedulers(), scheduler_spec.name) == nullptr &&
+      find_named(built_in_runtimes(), scheduler_spec.name) != nullptr)
+    reject("{} is a runtime and no scheduler; give it to --runtime, or under 'runtimes' in a study",
+           quote(scheduler_spec.name));
   const SchedulerInfo& scheduler = require_named(schedulers(), scheduler_spec.name, "scheduler");
   with_place([&] { return fmt::format("runtime {}: scheduler_options", quote(machine.runtime().name)); },
              [&] { add_runtimes_options(scheduler_spec, machine.runtime()); });

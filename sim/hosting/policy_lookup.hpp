@@ -17,4 +17,7 @@ PolicyChoice choose_policies(const RunRequest& request, const Machine& machine);
 /// A warning for each name in the runtime that is no scheduler's.
 std::vector<std::string> doubts_about_scheduler_names(const RuntimeSettings& runtime);
 
+/// Raises InputError unless the request names a scheduler exactly if the runtime has one.
+void check_need_of_scheduler(const RunRequest& request, const RuntimeSettings& runtime);
+
 }  // namespace dagcast

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "platforms/gpu_clock.hpp"
 #include "sim/results/request_latency.hpp"
 #include "sim/results/shared_power.hpp"
 
@@ -20,6 +21,8 @@ Ledger::Ledger(const Scenario& scenario, Trace* trace)
     totals_.memories.push_back(
         {memory.name, memory.capacity_bytes == kUnlimitedBytes ? std::nullopt : std::optional(memory.capacity_bytes)});
   }
+  for (MemoryId memory = 0; memory < totals_.memories.size(); ++memory)
+    totals_.memories[memory].reserved_bytes = scenario.host.reserved_bytes[memory];
   for (std::size_t index = 0; trace != nullptr && index < scenario.replica_origins.size(); ++index) {
     const DataId origin = scenario.replica_origins[index];
     trace->added_data.push_back(
@@ -36,7 +39,7 @@ void Ledger::start_clock(double date_s) {
   totals_ = {.memories = std::move(totals_.memories)};
   for (MemoryId memory = 0; memory < uses_.size(); ++memory) {
     MemoryResult& own = totals_.memories[memory];
-    own = {own.name, own.capacity_bytes, uses_[memory].used_bytes};
+    own = {own.name, own.capacity_bytes, uses_[memory].used_bytes, 0, 0, own.reserved_bytes};
     uses_[memory].at_peak = uses_[memory].now;
   }
   if (trace_ != nullptr) trace_->keep_only_buffers();
@@ -130,6 +133,8 @@ void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used
   MemoryUse& use = uses_[event.memory];
   use.now.at(static_cast<std::size_t>(kind)) += used_bytes - std::exchange(use.used_bytes, used_bytes);
   if (used_bytes > memory.peak_bytes) std::tie(memory.peak_bytes, use.at_peak) = std::pair(used_bytes, use.now);
+  // Ranks that share a device hold their data at once.
+  if (memory.reserved_bytes) memory.reserved_bytes = std::max(*memory.reserved_bytes, used_bytes);
   if (event.kind == Trace::BufferEvent::Kind::evicted) {
     ++memory.evictions;
     ++totals_.evictions;
@@ -187,7 +192,7 @@ WorkerResult Ledger::worker_result(WorkerId worker) const {
   }
   if (group.idle_power_w && !totals.lacks_power) {
     result.energy_j =
-        totals.busy_energy_j + *group.idle_power_w * std::max(0.0, totals_.makespan_s - result.executing_s);
+        totals.busy_energy_j + idle_draw_w(group).value() * std::max(0.0, totals_.makespan_s - result.executing_s);
   }
   return result;
 }

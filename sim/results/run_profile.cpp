@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "platforms/gpu_clock.hpp"
 #include "sim/json.hpp"
 #include "sim/results/shared_power.hpp"
 
@@ -160,7 +161,7 @@ class Profiler {
       spans.push_back({execution.start_s, execution.end_s, execution.worker});
       const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group,
                                               execution.implementation);
-      const double added_w = cost.power_w.value_or(0) - machine_.group_of(execution.worker).idle_power_w.value_or(0);
+      const double added_w = cost.power_w.value_or(0) - idle_draw_w(machine_.group_of(execution.worker)).value_or(0);
       power.step(share(execution.start_s), added_w);
       power.step(share(execution.end_s), -added_w);
     }

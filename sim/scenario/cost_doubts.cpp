@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/registry.hpp"
+#include "platforms/kernel_profile.hpp"
 
 namespace dagcast {
 namespace {
@@ -42,6 +43,15 @@ void doubt_kernel_names(const Machine& machine, const TaskGraph& graph, const Na
   }
 }
 
+void doubt_precision(const DeviceGroup& group, const Operation& operation, Names& doubts) {
+  if (group.kind == DeviceKind::gpu && operation.precision > Precision::tf32 &&
+      !group.peak_flops_per_s.contains(operation.precision) && group.peak_flops_per_s.contains(Precision::fp16)) {
+    doubts.insert(fmt::format("group {} has no peak_{}, so such kernels run at its speed in {}", quote(group.name),
+                              precision_name(operation.precision),
+                              has_tensor_cores(group, operation.precision) ? "bf16" : "fp32"));
+  }
+}
+
 void doubt_estimate(const Machine& machine, const TaskGraph& graph, const CostTable& costs, OperationId id, GroupId own,
                     Names& doubts) {
   const Operation& operation = graph.operations()[id];
@@ -53,7 +63,7 @@ void doubt_estimate(const Machine& machine, const TaskGraph& graph, const CostTa
                     "kernels come out too fast",
                     quote(group.name)));
   }
-  if (group.kernels.contains(operation.kernel)) {
+  if (group.kernels.contains(operation.kernel) && !deciding_profile(group, operation)) {
     doubts.insert(
         fmt::format("kernel {} is estimated on {}: its rows there need 'flops' and 'bytes' to serve other shapes",
                     quote(operation.kernel), group.name));
@@ -82,7 +92,11 @@ std::set<std::string> doubts_about_costs(const Machine& machine, const TaskGraph
   Names estimated;
   for (OperationId operation = 0; operation < graph.operations().size(); ++operation) {
     for (GroupId group = 0; group < machine.groups().size(); ++group) {
-      if (costs.cost(operation, group).source != CostClass::estimated) continue;
+      const CostClass source = costs.cost(operation, group).source;
+      const Operation& own = graph.operations()[operation];
+      if (source == CostClass::estimated || (own.times.empty() && deciding_profile(machine.groups()[group], own)))
+        doubt_precision(machine.groups()[group], own, doubts);
+      if (source != CostClass::estimated) continue;
       estimated.insert(graph.operations()[operation].kernel);
       doubt_estimate(machine, graph, costs, operation, group, doubts);
     }

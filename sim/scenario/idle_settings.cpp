@@ -6,8 +6,11 @@
 
 #include "core/registry.hpp"
 #include "platforms/cost_model.hpp"
+#include "platforms/gpu_clock.hpp"
 #include "platforms/machine.hpp"
+#include "sim/scenario/adaptation.hpp"
 #include "sim/scenario/program_order.hpp"
+#include "sim/scenario/pytorch/one_program.hpp"
 
 namespace dagcast {
 namespace {
@@ -35,7 +38,7 @@ void add_group(Effect& effect, const DeviceGroup& group, const TaskGraph& graph)
       is_crowded |= cost.slowdown > 1;
     }
   }
-  effect.add(group.kind == DeviceKind::cpu, group.count, group.idle_power_w.value_or(-1), draws_estimated_power(group),
+  effect.add(group.kind == DeviceKind::cpu, group.count, idle_draw_w(group).value_or(-1), draws_estimated_power(group),
              is_crowded ? group.cores.value_or(0) : 0);
   for (const LoadPoint& point : group.power.load_curve) effect.add(point.busy_workers, point.added_w);
   if (group.shares_bandwidth)
@@ -46,21 +49,26 @@ void add_group(Effect& effect, const DeviceGroup& group, const TaskGraph& graph)
 // A setting of the runtime counts only where the machine or the graph has what it acts on.
 void add_runtime(Effect& effect, const Machine& machine, const TaskGraph& graph) {
   const bool moves_data = machine.nodes().size() > 1 && graph.data_count() > 0;
+  const bool is_program = machine.runtime().program_order;
+  if (is_program) effect.add(machine.platform().host_speed);
   for (const Barrier& barrier : barriers_for_pauses(graph, machine.runtime())) effect.add(barrier.host_task_s);
   for (const auto& [key, value] : spell_settings(machine.runtime())) {
     const auto is_among = [&key = key](std::initializer_list<std::string_view> parts) {
       return std::ranges::any_of(parts, [&](std::string_view part) { return key.find(part) != std::string::npos; });
     };
-    const bool is_idle = (!moves_data && is_among({"transfer", "allocation", "free", "pinning", "pooled", "prefetch",
-                                                   "evict", "write_back", "peer", "estimates", "updated_data"})) ||
-                         (machine.accelerator_count() == 0 && is_among({"launch", "pipeline"})) ||
-                         is_among({"pauses", "clearing"}) ||
-                         (graph.annotations().unfoldings.empty() && is_among({"unfold"}));
+    const bool is_idle =
+        (!moves_data && is_among({"transfer", "allocation", "free", "pinning", "pooled", "prefetch", "evict",
+                                  "write_back", "peer", "estimates", "updated_data"})) ||
+        (machine.accelerator_count() == 0 && is_among({"launch", "pipeline"})) || is_among({"pauses", "clearing"}) ||
+        (is_program ? is_among({"prefetch", "evict", "scheduler_options", "pipeline", "pooled", "pinning", "estimates"})
+                    : is_among({"operator_overhead", "library", "gradients_apart", "tf32"})) ||
+        (graph.annotations().unfoldings.empty() && is_among({"unfold"}));
     if (!is_idle) effect.words += fmt::format("{}={} ", key, value);
   }
 }
 
-Effect effect_of(const Platform& platform, const TaskGraph& graph) {
+Effect effect_of(Platform platform, const TaskGraph& graph) {
+  adapt_platform(platform, graph);
   const Machine machine(platform);
   Effect effect;
   effect.add(machine.base_power_w(), machine.cores());
@@ -88,8 +96,7 @@ Effect effect_of(const Platform& platform, const TaskGraph& graph) {
 
 // The share of the group's kernel time that differs on the other platform.
 double share_reached(const DeviceGroup& group, const DeviceGroup& other, const TaskGraph& graph) {
-  std::vector<double> calls(graph.operations().size());
-  for (TaskId task = 0; task < graph.task_count(); ++task) ++calls[graph.task(task).operation];
+  const std::vector<double> calls = count_calls(graph);
   double total_s = 0;
   double reached_s = 0;
   for (OperationId id = 0; id < calls.size(); ++id) {
@@ -104,9 +111,12 @@ double share_reached(const DeviceGroup& group, const DeviceGroup& other, const T
 
 }  // namespace
 
-std::vector<std::string> doubts_about_settings(const Platform& platform, const TaskGraph& graph) {
+std::vector<std::string> doubts_about_settings(const Platform& platform, const TaskGraph& given) {
   std::vector<std::string> doubts;
   if (platform.settings.empty()) return doubts;
+  const std::optional<TaskGraph> program =
+      platform.runtime.program_order ? std::optional(as_one_program(given, platform)) : std::nullopt;
+  const TaskGraph& graph = program ? *program : given;
   const Effect effect = effect_of(platform, graph);
   for (const auto& [text, without] : platform.settings) {
     const std::vector<std::string> path = split(trim(text.substr(0, text.find('='))), '.');
@@ -122,7 +132,7 @@ std::vector<std::string> doubts_about_settings(const Platform& platform, const T
     }
     const DeviceGroup* group = is_of_roofline ? find_named(platform.groups, path[1]) : nullptr;
     const DeviceGroup* other = is_of_roofline ? find_named(without->groups, path[1]) : nullptr;
-    if (group == nullptr || other == nullptr || group->kernels.empty()) continue;
+    if (group == nullptr || other == nullptr || (group->kernels.empty() && group->gpu.kernels.empty())) continue;
     if (const double share = share_reached(*group, *other, graph); share < 0.25)
       doubts.push_back(fmt::format("{} changes only {:.0f}% of the kernel time{}", text, 100 * share, hint));
   }

@@ -122,8 +122,8 @@ void limit_microbatches(const TaskGraph& graph, const Seating& seating, Waits& w
 void chain_ranks(const TaskGraph& graph, const Seating& seating, Waits& waits) {
   std::unordered_map<std::uint32_t, TaskId> latest;  // by rank
   for (TaskId task = 0; task < graph.task_count(); ++task) {
-    if (!seating.has_own_accelerator(task) || graph.operations()[graph.task(task).operation].is_communication())
-      continue;
+    const bool takes_turn = seating.has_own_accelerator(task) || seating.machine_of(task).runtime().program_order;
+    if (!takes_turn || graph.operations()[graph.task(task).operation].is_communication()) continue;
     const auto [entry, is_new] = latest.try_emplace(graph.annotations().bindings[task].index, task);
     if (!is_new) waits.emplace_back(std::exchange(entry->second, task), task);
   }

@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "sim/scenario/adaptation.hpp"
 #include "sim/scenario/partition.hpp"
 #include "sim/scenario/placement.hpp"
 #include "sim/scenario/program_order.hpp"
@@ -31,12 +32,18 @@ void check_bindings(Scenario& scenario) {
   }
 }
 
+Machine adapted_machine(Platform platform, TaskGraph& graph) {
+  adapt(platform, graph);
+  return Machine::whole(std::move(platform));
+}
+
 }  // namespace
 
 Scenario::Scenario(Platform platform, TaskGraph task_graph)
-    : machine(Machine::whole(std::move(platform))),
+    : machine(adapted_machine(std::move(platform), task_graph)),
       graph(keep_program_order(std::move(task_graph), machine)),
       warnings(machine.platform().warnings),
+      host(plan_host(machine, graph, warnings)),
       costs(machine, graph, warnings) {
   warnings.insert(warnings.end(), graph.warnings().begin(), graph.warnings().end());
   if (graph.recording() && machine.platform().name != kRecordedMachine) {

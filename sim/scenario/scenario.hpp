@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/scenario/cost_table.hpp"
+#include "sim/scenario/pytorch/host_plan.hpp"
 
 namespace dagcast {
 
@@ -37,6 +38,7 @@ struct Scenario {
   Machine machine;
   TaskGraph graph;
   std::vector<std::string> warnings;
+  HostPlan host;
   CostTable costs;
   Bytes initial_bytes = 0;  // of the data that start in host RAM, or on its disk
 

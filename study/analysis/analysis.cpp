@@ -20,14 +20,21 @@ struct Pair {
   std::size_t factor;  // or kPolicy
 };
 
+bool repeats_in_setting(const Study& study, std::size_t configuration) {
+  return study.has_own_runtime(configuration) && study.level_index(configuration, study.eviction_factor()) > 0;
+}
+
 // Two workloads are different work, so which is the quicker says nothing.
 std::vector<Pair> pairs_to_compare(const Study& study) {
   std::vector<Pair> pairs;
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
-    for (std::size_t other = configuration - configuration % study.policy_count(); other < configuration; ++other)
-      pairs.push_back({configuration, other, kPolicy});
+    if (repeats_in_setting(study, configuration)) continue;
+    for (std::size_t other = configuration - configuration % study.policy_count(); other < configuration; ++other) {
+      if (!repeats_in_setting(study, other)) pairs.push_back({configuration, other, kPolicy});
+    }
     for (std::size_t factor = 0; factor < study.scheduler_factor(); ++factor) {
-      if (factor != Study::kWorkload && study.level_index(configuration, factor) > 0)
+      if (factor != Study::kWorkload && study.level_index(configuration, factor) > 0 &&
+          study.original(configuration) == configuration)
         pairs.push_back({configuration, configuration - study.stride(factor), factor});
     }
   }
@@ -61,6 +68,7 @@ void judge_settings(const Study& study, Analysis& analysis) {
     Contest contest{study.setting_label(first)};
     std::vector<std::string> names;
     for (std::size_t member = first; member < first + study.policy_count(); ++member) {
+      if (repeats_in_setting(study, member)) continue;
       contest.members.push_back(member);
       names.push_back(study.policy_label(member));
     }
@@ -99,7 +107,8 @@ void judge_workloads(const Study& study, Analysis& analysis) {
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
     const auto [position, is_new] = positions.try_emplace(study.label(configuration, work_factors), positions.size());
     if (is_new) analysis.workloads.push_back({position->first});
-    analysis.workloads[position->second].members.push_back(configuration);
+    if (study.original(configuration) == configuration)
+      analysis.workloads[position->second].members.push_back(configuration);
   }
   for (Contest& contest : analysis.workloads) {
     std::vector<std::string> names;
@@ -107,8 +116,13 @@ void judge_workloads(const Study& study, Analysis& analysis) {
     for (const std::size_t member : contest.members) {
       // A scheduler that placed no task gets no credit.
       const Summary& summary = analysis.configurations[member];
-      const bool is_bypassed = summary.bypasses_scheduler && study.factors[study.scheduler_factor()].levels.size() > 1;
-      names.push_back("[" + study.label(member, other_factors) +
+      const bool is_bypassed = summary.bypasses_scheduler && !study.has_own_runtime(member) &&
+                               study.factors[study.scheduler_factor()].levels.size() > 1;
+      std::vector<std::size_t> named = other_factors;
+      std::erase_if(named, [&](std::size_t factor) {
+        return study.has_own_runtime(member) && (study.factors[factor].is_runtime || factor == study.eviction_factor());
+      });
+      names.push_back("[" + study.label(member, named) +
                       (is_bypassed ? " bypassed, eviction " + summary.eviction : "") + "]");
     }
     const double pairs = pair_count(names.size()) * static_cast<double>(analysis.workloads.size());
@@ -150,8 +164,11 @@ double shared_lower_bound_s(const Analysis& analysis, const Contest& contest) {
 
 Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   Analysis analysis;
-  for (std::size_t first = 0; first < records.size(); first += study.runs)
+  for (std::size_t first = 0; first < records.size(); first += study.runs) {
     analysis.configurations.push_back(summarise(records.subspan(first, study.runs), study.price_per_kwh));
+    analysis.configurations.back().is_out =
+        study.has_own_runtime(first / study.runs) && records[first].status == RunStatus::failed;
+  }
   const std::vector<Pair> pairs = pairs_to_compare(study);
   analysis.comparisons = pairs.size();
   for (const Pair& pair : pairs) {

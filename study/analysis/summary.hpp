@@ -19,7 +19,8 @@ struct Series {
 /// that did finish are the lucky ones.
 struct Summary {
   std::size_t unfinished_runs = 0;
-  std::string cause;  // of the first of those
+  std::string cause;    // of the first of those
+  bool is_out = false;  // a runtime among the schedulers that cannot run the workload, and so has lost
   std::string runtime;
   std::string scheduler_code;
   std::map<std::string, std::string> scheduler_options;

@@ -198,6 +198,12 @@ CsvRow identity_cells(const Study& study, std::size_t configuration, const std::
   if (!eviction.empty()) cells[kEvictionColumn] = text_cell(eviction);
   for (std::size_t factor = Study::kFirstVaried; factor < study.engine_factor(); ++factor)
     cells.push_back(level_cell(study.level(configuration, factor).text));
+  if (study.has_own_runtime(configuration)) {
+    cells[kEvictionColumn] = kNoEviction;
+    cells[kFirstVariedColumn - 1] = study.request(configuration * study.runs).engine;
+    if (study.factors[Study::kFirstVaried].is_runtime)
+      cells[kFirstVariedColumn] = text_cell(study.level(configuration, study.scheduler_factor()).text);
+  }
   return cells;
 }
 
@@ -207,6 +213,7 @@ const std::string& eviction_that_ran(std::span<const RunRecord> records) {
 
 void write_results(std::ostream& out, const Study& study, std::span<const RunRecord> records) {
   for (std::size_t first = 0; first < records.size(); first += study.runs) {
+    if (study.original(first / study.runs) != first / study.runs) continue;
     const std::span<const RunRecord> own = records.subspan(first, study.runs);
     const Cells shared = identity(study, first / study.runs, eviction_that_ran(own));
     for (std::size_t repeat = 0; repeat < own.size(); ++repeat) {
@@ -226,6 +233,7 @@ void write_results(std::ostream& out, const Study& study, std::span<const RunRec
 
 void write_summary(std::ostream& out, const Study& study, const Analysis& analysis) {
   for (std::size_t configuration = 0; configuration < analysis.configurations.size(); ++configuration) {
+    if (study.original(configuration) != configuration) continue;
     const Summary& summary = analysis.configurations[configuration];
     const Cells row = identity(study, configuration, summary.eviction)
                           .number("runs", study.runs)
@@ -239,6 +247,9 @@ void write_summary(std::ostream& out, const Study& study, const Analysis& analys
 void write_differences(std::ostream& out, const Study& study, const Analysis& analysis) {
   const auto row_of = [&](const Difference& difference) {
     Cells row = identity(study, difference.configuration, analysis.configurations[difference.configuration].eviction);
+    // A runtime among the schedulers meets those of each other runtime in turn.
+    if (const Factor& runtimes = study.factors[Study::kFirstVaried]; runtimes.is_runtime && runtimes.levels.size() > 1)
+      row.values[kFirstVariedColumn] = level_cell(study.level(difference.configuration, Study::kFirstVaried).text);
     row.text("changed", difference.changed).text("from", "").values.back() = level_cell(difference.from);
     return Cells(row.text("metric", difference.metric)
                      .number("reference_mean", difference.reference_mean)

@@ -139,6 +139,7 @@ Verdict judge(const Analysis& analysis, const Contest& contest, const std::vecto
   std::vector<std::string> entrants;
   std::vector<std::vector<double>> series;
   std::vector<std::string> unfinished;
+  std::vector<std::string> out;
   std::vector<std::string> lacking_power;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const Summary& summary = analysis.configurations[contest.members[index]];
@@ -146,7 +147,7 @@ Verdict judge(const Analysis& analysis, const Contest& contest, const std::vecto
       entrants.push_back(names[index]);
       series.push_back(own->runs);
     } else if (summary.unfinished_runs > 0) {
-      unfinished.push_back(names[index]);
+      (summary.is_out ? out : unfinished).push_back(names[index]);
     } else {
       append_new(lacking_power, summary.groups_without_power);
     }
@@ -155,6 +156,7 @@ Verdict judge(const Analysis& analysis, const Contest& contest, const std::vecto
   if (entrants.empty()) return {std::nullopt, "unknown: the runs did not finish"};
   Verdict verdict{std::nullopt, "there is no other scheduler to compare with"};
   if (entrants.size() > 1) verdict = pick_winner(entrants, series, metric, comparisons);
+  if (!out.empty()) verdict.text += fmt::format("; {} cannot run", name_some(out));
   if (unfinished.empty()) return verdict;
   // The one that did not finish might have won.
   const std::string rest = verdict.is_tested ? "; of the rest, " + verdict.text : "";
@@ -178,7 +180,8 @@ Verdict judge_evictions(const Analysis& analysis, const Contest& contest, const 
   std::vector<std::string> evictions;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const Summary& summary = analysis.configurations[contest.members[index]];
-    const std::string name = summary.makespan_s ? "eviction " + summary.eviction : names[index];
+    const std::string name =
+        summary.makespan_s && summary.eviction != kNoEviction ? "eviction " + summary.eviction : names[index];
     if (std::ranges::find(evictions, name) != evictions.end()) continue;
     evictions.push_back(name);
     distinct.members.push_back(contest.members[index]);
@@ -186,7 +189,12 @@ Verdict judge_evictions(const Analysis& analysis, const Contest& contest, const 
   if (evictions.size() == 1)
     return {std::nullopt, "the ranks bypass the scheduler, and nothing else differs", false, "scheduler bypassed"};
   Verdict verdict = judge(analysis, distinct, evictions, metric, comparisons);
-  if (verdict.text.starts_with("unknown")) return verdict;
+  const auto is_runtime = [&](std::size_t member) { return analysis.configurations[member].eviction == kNoEviction; };
+  if (verdict.text.starts_with("unknown") || std::ranges::all_of(distinct.members, is_runtime)) return verdict;
+  if (std::ranges::any_of(distinct.members, is_runtime))
+    return {std::nullopt,
+            "the ranks bypass the scheduler, so only the runtime and its eviction differ: " + verdict.text,
+            verdict.is_tested, verdict.outcome + " (scheduler bypassed)"};
   return {std::nullopt, "the ranks bypass the scheduler, so only the eviction policy differs: " + verdict.text,
           verdict.is_tested, verdict.outcome + " (scheduler bypassed)"};
 }

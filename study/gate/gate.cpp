@@ -141,6 +141,7 @@ std::vector<GateCase> check_against(const Study& study, std::span<const RunRecor
 
   std::vector<GateCase> cases;
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
+    if (study.original(configuration) != configuration) continue;
     const std::span<const RunRecord> own = records.subspan(configuration * study.runs, study.runs);
     const CsvRow cells = identity_cells(study, configuration, eviction_that_ran(own));
     const std::optional<BaselineRuns> earlier = take_match(baseline, cells, evictions);

@@ -8,6 +8,7 @@
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "importers/load.hpp"
+#include "importers/load_scenario.hpp"
 #include "platforms/files/runtime_file.hpp"
 #include "sim/engine.hpp"
 #include "study/batch.hpp"
@@ -37,12 +38,15 @@ Platform check_platform(const Study& study, std::size_t configuration, const Run
       read_runtime_settings(Field(block));
     }
   } catch (const InputError& error) {
-    reject("{}: {}{}", study.level(configuration, Study::kFirstVaried).place, error.what(),
-           hint_for_path(request.runtime));
+    reject(
+        "{}: {}{}",
+        study
+            .level(configuration, study.has_own_runtime(configuration) ? study.scheduler_factor() : Study::kFirstVaried)
+            .place,
+        error.what(), hint_for_path(request.runtime));
   }
   try {
-    std::optional<Platform> named =
-        load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+    std::optional<Platform> named = load_named_platform(request);
     return named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides, request.runtime);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
@@ -90,6 +94,8 @@ RunResult check_scenario(const Study& study, const std::vector<std::size_t>& run
   const RunRequest request = study.request(runs.front());
   TaskGraph graph = check_workload(study, first, request);
   Platform platform = check_platform(study, first, request, graph);
+  with_place([&] { return study.level(first, study.scheduler_factor()).place; },
+             [&] { check_choice_of_runtime(request, platform, graph); });
   std::optional<Scenario> scenario;
   try {
     scenario.emplace(std::move(platform), std::move(graph));
@@ -106,7 +112,7 @@ void try_policies(const Study& study, std::size_t first_configuration, ProcessPo
   for (std::size_t offset = 0; offset < study.configurations_per_scenario(); ++offset) {
     const std::size_t configuration = first_configuration + offset;
     const RunRequest request = study.request(configuration * study.runs);
-    if (request.engine != "simgrid") continue;
+    if (request.engine != "simgrid" || study.has_own_runtime(configuration)) continue;
     const auto start = [&] {
       Platform platform = load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime)
                               .value_or(Platform{.groups = {{"cpu"}}});
@@ -126,10 +132,10 @@ void try_policies(const Study& study, std::size_t first_configuration, ProcessPo
 }  // namespace
 
 std::vector<std::vector<std::size_t>> split_by_scenario(const Study& study, const std::vector<std::size_t>& runs) {
-  const std::size_t runs_per_scenario = study.configurations_per_scenario() * study.runs;
   std::vector<std::vector<std::size_t>> groups;
   for (const std::size_t run : runs) {
-    if (groups.empty() || groups.back().front() / runs_per_scenario != run / runs_per_scenario) groups.emplace_back();
+    if (groups.empty() || !study.share_scenario(groups.back().front() / study.runs, run / study.runs))
+      groups.emplace_back();
     groups.back().push_back(run);
   }
   return groups;
@@ -162,7 +168,7 @@ std::uint64_t check_grid(const Study& study, const std::vector<std::size_t>& run
   const RunRequest request = study.request(configuration * study.runs);
   const std::string text = fmt::format("{} on {}{}{}: {}", request.workload, request.platform,
                                        request.overrides.empty() ? "" : " with ", join(request.overrides), cause);
-  if (misfits.size() * study.configurations_per_scenario() == study.configuration_count())
+  if (fits.empty() && runs.size() == study.run_count() && !study.has_own_runtime(configuration))
     reject("{}: {}", study.level(configuration, Study::kWorkload).place, text);
   listener.note(fmt::format(
       "warning: {} of the platform and workload pairs cannot run, and their runs will fail. The first is {}",

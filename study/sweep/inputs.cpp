@@ -65,6 +65,7 @@ std::string sha256_of(std::string_view bytes) {
 Inputs::Inputs(const Study& study) {
   const auto add = [&](std::size_t factor, const auto& built_in) {
     for (const Level& level : study.factors[factor].levels) {
+      if (factor == study.scheduler_factor() && !level.own_runtime) continue;
       with_place([&] { return level.place; },
                  [&] {
                    const std::string path = parse_spec(level.text).name;
@@ -77,6 +78,7 @@ Inputs::Inputs(const Study& study) {
   add(Study::kPlatform, presets());
   add(Study::kWorkload, workloads());
   if (study.factors[Study::kFirstVaried].is_runtime) add(Study::kFirstVaried, built_in_runtimes());
+  add(study.scheduler_factor(), built_in_runtimes());
   for (const LoadedPlugin& plugin : loaded_plugins()) {
     if (plugin.path.empty()) {
       // Nothing shows whether a Python class, or what it calls, has changed. So its runs are never reused.

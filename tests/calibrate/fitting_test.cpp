@@ -118,9 +118,9 @@ TEST(Excerpt, HasEveryOperationWithinItsBudget) {
 }
 
 TEST(KernelCensus, NeighboursKeepTheNumberOfMicrobatches) {
-  EXPECT_EQ(workload_and_neighbours("mlp:batch=256", true),
+  EXPECT_EQ(workload_and_neighbours("mlp:batch=256", load_workload("mlp:batch=256").annotations().network, true),
             (std::vector<std::string>{"mlp:batch=256", "mlp:batch=128,microbatch=32", "mlp:batch=512,microbatch=128"}));
-  EXPECT_EQ(workload_and_neighbours("lu:tile=100", false), (std::vector<std::string>{"lu:tile=100", "lu:tile=50"}));
+  EXPECT_EQ(workload_and_neighbours("lu:tile=100", {}, false), (std::vector<std::string>{"lu:tile=100", "lu:tile=50"}));
 }
 
 }  // namespace

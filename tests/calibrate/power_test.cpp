@@ -134,7 +134,7 @@ TEST(Nvml, ReadsInItsUnitsAndKnowsTheSensorsWindow) {
   EXPECT_EQ(old.read().power_w, 231.5);
   EXPECT_EQ(old.read().counter_j, 5e6);
   EXPECT_EQ(old.traits().window_s, 0.01);
-  EXPECT_EQ(old.conditions(), "driver 550.54, limit 300 W");
+  EXPECT_EQ(old.conditions(), "driver 550.54, cores at 1530 MHz, memory at 877 MHz, limit 300 W");
   NvmlSensor recent("h100", DAGCAST_FAKE_NVML);
   EXPECT_FALSE(recent.read().counter_j);
   EXPECT_EQ(recent.traits().window_s, 1);

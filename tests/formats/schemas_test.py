@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
-MARKS = {"devices": "platform", "tasks": "graph", "schedulers": "study"}
+MARKS = {"devices": "platform", "tasks": "graph", "workloads": "study"}
 SCHEMAS = {kind: json.loads((ROOT / f"schemas/{kind}.schema.json").read_text()) for kind in MARKS.values()}
 FULL = {"platform": "every-field.platform.yaml", "graph": "every-field.graph.yaml", "study": "study.yaml"}
 COMMANDS = {
@@ -64,6 +64,9 @@ def test_a_schema_has_exactly_the_readers_keys(bench, kind):
     content = yaml.safe_load((ROOT / "tests/formats/1" / FULL[kind]).read_text())
     if kind == "graph":
         content["training"] = {"steps": 1, "samples": 1}
+    if kind == "platform":
+        content["devices"]["modelled"] = yaml.safe_load((ROOT / "platforms/gpus/h100.yaml").read_text())["device"]
+        content["devices"]["modelled"]["link"] = {"bandwidth": "1GB/s"}
     maps = {id(schema): (path, schema) for path, schema in closed_maps(SCHEMAS[kind], SCHEMAS[kind], content)}
     assert len(maps) == json.dumps(SCHEMAS[kind]).count('"additionalProperties": false')
     for path, schema in maps.values():

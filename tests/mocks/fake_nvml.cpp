@@ -1,4 +1,4 @@
-// The calls of NVML that the sensor makes. The GPU at "v100" has an energy counter, "h100" has none, and "mute" has no
+// The calls of NVML that the sensors make. The GPU at "v100" has an energy counter, "h100" has none, and "mute" has no
 // sensor.
 
 #include <cstring>
@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kNotSupported = 3;
 constexpr int kNotFound = 6;
+constexpr int kMemoryClock = 2;
 
 bool is(const void* device, std::string_view name) { return static_cast<const char*>(device) == name; }
 
@@ -27,6 +28,17 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* address, const void** device) {
   }
   return kNotFound;
 }
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, const void** device) {
+  return nvmlDeviceGetHandleByPciBusId_v2(uuid, device);
+}
+
+int nvmlDeviceGetClockInfo(const void* /*device*/, int clock, unsigned* megahertz) {
+  *megahertz = clock == kMemoryClock ? 877 : 1530;
+  return 0;
+}
+
+int nvmlDeviceGetTemperature(const void* /*device*/, int /*sensor*/, unsigned* /*celsius*/) { return kNotSupported; }
 
 int nvmlDeviceGetPowerUsage(const void* device, unsigned* milliwatts) {
   *milliwatts = 231'500;

@@ -81,7 +81,8 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     EXPECT_FALSE(platform.sources.empty());
     for (const DeviceGroup& group : platform.groups) {
       EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
-      EXPECT_EQ(group.power_is_estimate, preset.name != "taurus");
+      const bool has_own_model = group.gpu.power && !group.gpu.power->is_borrowed;
+      EXPECT_EQ(group.power_is_estimate, preset.name != "taurus" && !has_own_model) << preset.name;
     }
     std::ostringstream text;
     write_platform(text, platform);

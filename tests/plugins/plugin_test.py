@@ -53,11 +53,12 @@ def scenario(request, installed):
 
 
 def test_the_install_needs_nothing_from_the_build_or_the_cache(installed):
-    for program in [installed / "bin/dagcast", *(installed / "libexec/dagcast").iterdir()]:
+    for program in [installed / "bin/dagcast", *(installed / "libexec/dagcast").glob("dagcast-*")]:
         libraries = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
         ours = re.findall(r"lib(?:dagcast|starpu)\S* => (\S+)", libraries)
         assert ours and all(path.startswith(str(installed)) for path in ours), libraries
     assert (installed / "share/dagcast/presets/gemini.yaml").exists()
+    assert (installed / "libexec/dagcast/dagcast_measure.py").exists()
 
 
 def test_the_example_is_short_and_runs_on_every_engine(user, examples, scenario):

@@ -192,3 +192,15 @@ def test_the_starpu_engine_runs_the_2021_runtime_with_its_own_habits(bench, sche
     ours = bench.simulate(workload, *machine, "--set=runtime.pipeline_depth=4", scheduler=scheduler)
     assert "pipeline_depth=4" in " ".join(theirs["warnings"])
     assert theirs["makespan_s"] == pytest.approx(ours["makespan_s"], rel=0.2)
+
+
+@pytest.mark.parametrize("mode", ["write", "update", "accumulate", "reduce"])
+def test_starpu_keeps_samples_that_a_task_has_changed(bench, mode):
+    bench.need_engine("starpu")
+    gpu = {"kind": "gpu", "memory": "1GB", "link": {"bandwidth": "1GB/s"}}
+    data = {"batch": {"size": "1MB", "holds": "samples", "merge_time": {"cpu": "1ms", "gpu": "1ms"}}}
+    tasks = [{"time": {"gpu": "1s"}, mode: "batch", "wont_use": "batch"}, {"time": {"cpu": "1s"}, "read": "batch"}]
+    result = bench.case(
+        {"devices": {"cpu": {"kind": "cpu"}, "gpu": gpu}}, {"data": data, "tasks": tasks}, "--engine=starpu"
+    )
+    assert result["makespan_s"] == pytest.approx(2, rel=0.01) and result["memories"][0]["loads"] >= 1

@@ -152,7 +152,8 @@ TaskGraph parse_task_graph(const std::string& text, const std::string& origin) {
 
 WorkloadFile read_workload_file(const std::string& path) {
   GraphReader reader(path);
-  WorkloadFile file{read_document(path, {DocumentKind::task_graph, DocumentKind::network}, reader.item_reader())};
+  WorkloadFile file{read_document(path, {DocumentKind::task_graph, DocumentKind::network, DocumentKind::operators},
+                                  reader.item_reader())};
   if (file.document.kind == DocumentKind::task_graph) file.graph = std::move(reader).finish(Field(file.document.root));
   return file;
 }

@@ -230,6 +230,7 @@ std::string GraphSpeller::task_entry(TaskId task) const {
   add_annotations(entry, graph_.annotations(), task);
   add_accesses(entry, task);
   entry.add_list("after", names_for(task, dependencies_, task_names_));
+  entry.add_list("keeps", names_for(task, graph_.annotations().kept_data, data_names_));
   return entry.add_list("wont_use", names_for(task, hints_, data_names_)).text();
 }
 

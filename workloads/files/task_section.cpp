@@ -12,7 +12,7 @@ namespace dagcast {
 namespace {
 
 // The first are in the order of AccessMode; then come those that most tasks have, and those of a task's cost.
-constexpr std::array<std::string_view, 26> kKeys{"read",       "write",
+constexpr std::array<std::string_view, 27> kKeys{"read",       "write",
                                                  "update",     "accumulate",
                                                  "reduce",     "name",
                                                  "priority",   "accesses",
@@ -24,7 +24,8 @@ constexpr std::array<std::string_view, 26> kKeys{"read",       "write",
                                                  "submit_at",  "pause",
                                                  "rank",       "node",
                                                  "score",      "bound",
-                                                 "unfolds",    "answers_request_at"};
+                                                 "unfolds",    "answers_request_at",
+                                                 "keeps"};
 enum Key : std::uint8_t { kName = 5, kPriority = 6, kAccesses = 7, kMicrobatch = 8, kFirstOfCost = 9, kFirstRare = 16 };
 
 }  // namespace
@@ -107,6 +108,9 @@ void TaskSection::read_annotations(const Field& item, TaskId task) {
     names->for_each_item([&](const Field& name) {
       awaited_.push_back({{task, name.line(), "after"}, awaited_names_.add(name.text())});
     });
+  if (const auto names = item.find("keeps"))
+    names->for_each_item(
+        [&](const Field& name) { notes.kept_data.emplace_back(task, data_.mention(name, task, "keeps")); });
   if (const auto names = item.find("wont_use"))
     names->for_each_item([&](const Field& name) { hints_.emplace_back(task, data_.mention(name, task, "wont_use")); });
 }
@@ -172,6 +176,7 @@ void TaskSection::finish(const NameTable& unfoldings) {
   const std::vector<DataId> data_ids = data_.finish(origin_);
   const std::vector<TaskId> awaited_tasks = find_awaited_tasks();
   check_requests();
+  for (auto& kept : builder_.annotations().kept_data) kept.second = data_ids[kept.second];
   std::vector<Access> accesses;
   for (TaskId id = 0; !drafts_.empty(); ++id, drafts_.pop_front()) {
     accesses.clear();

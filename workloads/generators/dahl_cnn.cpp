@@ -28,7 +28,7 @@ TaskGraph generate(const Options& options) {
 
 WorkloadInfo dahl_cnn_workload() {
   return {"dahl-cnn", "training of DAHL's one-convolution network, a task per sample and filter",
-          training_options({.batch = 60, .microbatch = 1, .precision = "fp64", .order = "layer"},
+          training_options({.batch = "60", .microbatch = "1", .precision = "fp64", .order = "layer"},
                            {image_option("270x360x3"), {"filters", "4", "3x3 filters"}, {"classes", "7", "outputs"}}),
           generate};
 }

@@ -25,10 +25,10 @@ TaskGraph generate(const Options& options) {
 
 WorkloadInfo mlp_workload() {
   return {"mlp", "multi-layer perceptron training",
-          training_options({.batch = 256, .microbatch = 64}, {image_option("28x28x1"),
-                                                              {"layers", "2", "hidden layers"},
-                                                              {"hidden", "512", "width of each"},
-                                                              {"classes", "10", "outputs"}}),
+          training_options({.batch = "256", .microbatch = "64"}, {image_option("28x28x1"),
+                                                                  {"layers", "2", "hidden layers"},
+                                                                  {"hidden", "512", "width of each"},
+                                                                  {"classes", "10", "outputs"}}),
           generate};
 }
 

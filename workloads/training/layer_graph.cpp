@@ -31,6 +31,11 @@ Shape slide(const Shape& image, const Window& window, std::uint64_t channels) {
   return output;
 }
 
+std::string window_json(const Window& window) {
+  return fmt::format("[{}, {}], [{}, {}], [{}, {}]", window.size[0], window.size[1], window.stride[0], window.stride[1],
+                     window.padding[0], window.padding[1]);
+}
+
 }  // namespace
 
 LayerGraph LayerGraph::of_values(const Shape& sample) {
@@ -58,16 +63,18 @@ Layer LayerGraph::start(const std::string& name, LayerId input, const std::strin
           .inputs = {input},
           .output = layers_.at(input).output,
           .forward_kernel = family + "_forward",
-          .backward_kernel = family + "_backward"};
+          .backward_kernel = family + "_backward",
+          .function = fmt::format(R"(["{}"])", family)};
 }
 
 LayerId LayerGraph::finish(Layer layer, double parameter_elements) {
-  checked_elements(layer.output);
   if (parameter_elements > 0) {
     tensor_bytes(parameter_elements, Precision::fp32);
     layer.parameter = static_cast<ParameterId>(parameters_.size());
     parameters_.push_back({layer.name, static_cast<std::uint64_t>(parameter_elements)});
   }
+  if (block_ != kNoId) layer.notes.block = block_;
+  layer.notes.output_elements = checked_elements(layer.output);
   layers_.push_back(std::move(layer));
   return static_cast<LayerId>(layers_.size() - 1);
 }
@@ -91,6 +98,7 @@ LayerId LayerGraph::convolution(const std::string& name, LayerId input, std::uin
   layer.dimensions = {
       1,     image[2], image[0], image[1], filters, window.size[0], window.size[1], layer.output[0], layer.output[1],
       groups};
+  layer.function = fmt::format(R"(["conv", {}, {}, {}, {}])", filters, window_json(window), groups, bias);
   layer.weights_kernel = "conv_weights";
   layer.channel_dimension = groups == 1 ? 4 : 0;
   layer.mixes_channels = true;
@@ -105,6 +113,7 @@ LayerId LayerGraph::dense(const std::string& name, LayerId input, std::uint64_t 
   const std::uint64_t features = checked_elements(layer.output) / rows;
   layer.output = is_sequence ? Shape{rows, outputs} : Shape{outputs};
   layer.dimensions = {rows, outputs, features};
+  layer.function = fmt::format(R"(["dense", {}, {}])", outputs, bias);
   layer.weights_kernel = "dense_weights";
   return finish(layer, element_count({features + (bias ? 1 : 0), outputs}));
 }
@@ -118,6 +127,7 @@ LayerId LayerGraph::tied_dense(const std::string& name, LayerId input, LayerId o
   }
   parameters_.pop_back();
   layers_[id].parameter = layers_[owner].parameter;
+  layers_[id].function = fmt::format(R"(["tied", {}])", owner);
   return id;
 }
 
@@ -138,6 +148,7 @@ LayerId LayerGraph::position_embedding(const std::string& name, LayerId input, s
   const LayerId id = bias(name, input);
   layers_[id].dimensions = {1, checked_elements(sequence), 1};
   layers_[id].channel_dimension = 0;
+  layers_[id].function = fmt::format(R"(["position", {}])", positions);
   parameters_.back().elements = checked_elements({positions, sequence[1]});
   return id;
 }
@@ -184,6 +195,7 @@ LayerId LayerGraph::pool(const std::string& name, LayerId input, const std::stri
   layer.dimensions = {
       1, image[2], image[0], image[1], window.size[0], window.size[1], layer.output[0], layer.output[1]};
   layer.channel_dimension = 1;
+  layer.function = fmt::format(R"(["{}", {}])", family, window_json(window));
   return finish(layer);
 }
 
@@ -204,7 +216,10 @@ LayerId LayerGraph::global_average_pool(const std::string& name, LayerId input) 
 }
 
 LayerId LayerGraph::flatten(const std::string& name, LayerId input) {
-  return finish({.name = name, .inputs = {input}, .output = {checked_elements(start(name, input, "flatten").output)}});
+  return finish({.name = name,
+                 .inputs = {input},
+                 .output = {checked_elements(start(name, input, "flatten").output)},
+                 .function = R"(["flatten"])"});
 }
 
 LayerId LayerGraph::add(const std::string& name, LayerId first, LayerId second) {
@@ -240,6 +255,7 @@ LayerId LayerGraph::embedding(const std::string& name, LayerId input, std::uint6
   layer.output.push_back(features);
   layer.dimensions = {layer.output[0], features, vocabulary};
   layer.backward_kernel.clear();
+  layer.function = fmt::format(R"(["embedding", {}, {}])", vocabulary, features);
   layer.weights_kernel = "embedding_weights";
   return finish(layer, element_count({vocabulary, features}));
 }
@@ -251,7 +267,8 @@ LayerId LayerGraph::attention(const std::string& name, LayerId input, std::uint6
     reject("{} features do not divide into queries, keys and values for {} heads", sequence[1], heads);
   }
   layer.output[1] /= 3;
-  layer.dimensions = {1, heads, sequence[0], layer.output[1] / heads};
+  layer.dimensions = attention_shape({1, heads, sequence[0], layer.output[1] / heads}, sequence[0], heads, true);
+  layer.function = fmt::format(R"(["attention", {}])", heads);
   layer.backward_reads_input = true;
   layer.backward_reads_output = true;
   return finish(layer);

@@ -3,19 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/kernel.hpp"
+#include "workloads/training/operator_graph.hpp"
 
 namespace dagcast {
-
-using LayerId = std::uint32_t;
-using ParameterId = std::uint32_t;
-
-/// A layer's trainable values, weights and biases together.
-struct Parameter {
-  std::string name;
-  std::uint64_t elements;
-  std::uint32_t parts = 1;
-};
 
 /// A layer as training sees it: which kernels it runs, and what each needs.
 struct Layer {
@@ -31,7 +21,12 @@ struct Layer {
   bool backward_reads_input = false;
   bool backward_reads_output = false;
   bool weights_reads_input = true;
-  bool pauses_backward = false;  // see LayerGraph::pause_before_backward
+  bool is_slice = false;  // it reads a part of its input, and other layers read the rest
+  // What the forward kernel leaves for the backward one, for each sample.
+  std::uint64_t stash_elements = 0;
+  Bytes stash_element_bytes = 0;  // 0 for those of the training precision
+  LayerNotes notes = {};
+  std::string function = {};  // PyTorch's name and arguments for it, as JSON; empty if dagcast cannot run it for real
 
   // A split layer runs one task for each slice of its output channels.
   std::uint32_t split = 1;
@@ -78,10 +73,10 @@ class LayerGraph {
   LayerId concatenate(const std::string& name, const std::vector<LayerId>& inputs);
   LayerId embedding(const std::string& name, LayerId input, std::uint64_t vocabulary, std::uint64_t features);
   LayerId position_embedding(const std::string& name, LayerId input, std::uint64_t positions);
-  /// The input holds queries, keys and values side by side.
+  /// Causal. The input holds queries, keys and values side by side.
   LayerId attention(const std::string& name, LayerId input, std::uint64_t heads);
 
-  /// For importers, which work out the shapes themselves. The layer gets a parameter of its own if it has elements.
+  /// For those who work out the shapes themselves. The layer gets a parameter of its own if it has elements.
   LayerId append(Layer layer, double parameter_elements) { return finish(std::move(layer), parameter_elements); }
 
   /// Runs a convolution, bias or pooling layer as `parts` tasks.
@@ -89,7 +84,12 @@ class LayerGraph {
 
   /// When it submits by layer, the application pauses ahead of this layer's backward tasks, to clear a buffer as large
   /// as the layer's output for the batch.
-  void pause_before_backward(LayerId id) { layers_.at(id).pauses_backward = true; }
+  void pause_before_backward(LayerId id) { layers_.at(id).notes.pauses_backward = true; }
+
+  /// The layers that are added from now on belong to this block, or with kNoId to none.
+  void enter_block(std::uint32_t block) { block_ = block; }
+  Layer& layer(LayerId id) { return layers_.at(id); }
+  Parameter& parameter(ParameterId id) { return parameters_.at(id); }
 
   const std::vector<Layer>& layers() const { return layers_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
@@ -107,6 +107,7 @@ class LayerGraph {
   std::vector<Layer> layers_;
   std::vector<Parameter> parameters_;
   bool takes_tokens_ = false;
+  std::uint32_t block_ = kNoId;
 };
 
 }  // namespace dagcast

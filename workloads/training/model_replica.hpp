@@ -1,37 +1,41 @@
 #pragma once
 
-#include "workloads/training/microbatch_pass.hpp"
+#include "core/graph/graph_builder.hpp"
+#include "workloads/training/training_plan.hpp"
 
 namespace dagcast {
 
 /// One copy of a network's parameters, with their gradients, their optimiser's state and the tasks that update them.
 class ModelReplica {
  public:
-  ModelReplica(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan);
+  ModelReplica(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan);
 
-  const std::vector<ParameterData>& parameters() const { return parameters_; }
-  Bytes parameter_bytes(ParameterId id) const { return updates_[id].part_bytes * parameters_[id].weights.size(); }
+  // A datum for each part. A parameter that is not trained has no gradient.
+  const std::vector<DataId>& weights(ParameterId id) const { return parameters_[id].weights; }
+  const std::vector<DataId>& gradient(ParameterId id) const { return parameters_[id].gradient; }
+  Bytes parameter_bytes(ParameterId id) const { return parameters_[id].part_bytes * parameters_[id].weights.size(); }
 
-  /// Gives each parameter a new gradient.
+  /// Gives each trained parameter a new gradient.
   void begin_step(std::uint32_t step);
+
   /// From `gradient`, which is the parameter's own unless it was all-reduced.
-  void add_update(ParameterId id, const Tensor& gradient);
-  void add_update(ParameterId id) { add_update(id, parameters_[id].gradient); }
+  void add_update(ParameterId id, const std::vector<DataId>& gradient);
 
  private:
-  struct Update {
-    OperationId operation;
-    OperationId merge;
-    Bytes part_bytes;
-    std::uint32_t task_stem;
-    std::uint32_t gradient_stem;
+  struct ParameterData {
+    Bytes part_bytes = 0;
+    std::vector<DataId> weights;
+    std::vector<DataId> gradient;  // of the current step
     std::vector<DataId> state;
+    OperationId update = kNoId;
+    OperationId merge = kNoId;  // of one that is trained
+    std::uint32_t task_stem = 0;
+    std::uint32_t gradient_stem = 0;
   };
 
   void add_parameter(const Parameter& parameter, const TrainingPlan& plan);
 
   GraphBuilder& builder_;
-  std::vector<Update> updates_;
   std::vector<ParameterData> parameters_;
   std::uint32_t step_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "workloads/training/training_loop.hpp"
+#include "core/random.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dagcast {
 namespace {
@@ -28,44 +30,73 @@ std::uint64_t steps_to_simulate(const TrainingPlan& plan, double tasks_per_step)
 
 }  // namespace
 
-TrainingLoop::TrainingLoop(GraphBuilder& builder, const LayerGraph& network, const TrainingPlan& plan,
-                           MicrobatchPass& pass, double tasks_per_step)
-    : builder_(builder),
-      plan_(plan),
-      pass_(pass),
-      warmup_steps_(plan.warmup.value_or(usual_warmup_steps(tasks_per_step))),
-      run_{.steps = steps_to_simulate(plan, tasks_per_step),
-           .precision = plan.precision,
-           .run_steps = plan.step_count(),
-           .run_samples = plan.samples * plan.epochs} {
-  const Shape& sample = network.layers().front().output;
-  if (network.takes_tokens() || sample.size() == 2) run_.tokens_per_sample = sample.front();
-  check_task_count(static_cast<double>(run_.steps + warmup_steps_) * tasks_per_step);
+void add_training_steps(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan) {
+  BatchSchedule schedule(builder, network, plan);
+  const double tasks_per_step = schedule.tasks_per_step();
+  const std::uint32_t warmup_steps = plan.warmup.value_or(usual_warmup_steps(tasks_per_step));
+  TrainingRun run{.steps = steps_to_simulate(plan, tasks_per_step),
+                  .tokens_per_sample = network.tokens_per_sample,
+                  .precision = plan.has_fp8_products ? Precision::fp8 : plan.precision,
+                  .run_steps = plan.step_count(),
+                  .run_samples = plan.samples * plan.epochs};
+  check_task_count(static_cast<double>(run.steps + warmup_steps) * tasks_per_step);
+  schedule.add_replicas();
+
+  // The warm-up reads the first batch, and each epoch reads the same samples.
+  std::vector<Samples> data_set;
+  std::size_t next = 0;
+  const auto take = [&](Microbatch microbatch) {
+    if (microbatch.step >= run.steps) microbatch.step = 0;
+    if (next == data_set.size()) data_set.push_back(schedule.emitter().add_samples(microbatch));
+    return data_set[next++];
+  };
+  // In the names of tasks, counted steps are numbered from 0, and the warm-up after them.
+  for (std::uint32_t step = 0; step < warmup_steps; ++step) {
+    next = 0;
+    schedule.add_step(static_cast<std::uint32_t>(run.steps + step), std::min(plan.batch, plan.samples), step == 0,
+                      take);
+  }
+  if (warmup_steps > 0) builder.end_warmup();
+
+  const double warmup_flops = schedule.emitter().model_flops();
+  for (std::uint32_t step = 0; step < run.steps; ++step) {
+    const std::uint64_t done = step % plan.steps_per_epoch() * plan.batch;
+    if (done == 0) next = 0;
+    const std::uint64_t batch = std::min(plan.batch, plan.samples - done);
+    schedule.add_step(step, batch, step == 0 && warmup_steps == 0, take);
+    run.samples += batch;
+  }
+  run.model_flops = schedule.emitter().model_flops() - warmup_flops;
+  builder.annotations().training = run;
 }
 
-void TrainingLoop::run(const std::function<void(const Step&)>& add_step) {
-  for (std::uint32_t step = 0; step < warmup_steps_; ++step) {
-    next_ = 0;
-    add_step({static_cast<std::uint32_t>(run_.steps + step), std::min(plan_.batch, plan_.samples), step == 0});
-  }
-  if (warmup_steps_ > 0) builder_.end_warmup();
-  const double warmup_flops = pass_.model_flops();
+void add_requests(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan) {
+  const Serving& serving = plan.serving.value();
+  const std::uint64_t warmup_requests = std::uint64_t{plan.warmup.value_or(1)} * plan.replicas;
+  BatchSchedule schedule(builder, network, plan);
+  check_task_count(schedule.tasks_per_step() * static_cast<double>(serving.requests + warmup_requests) +
+                   element_count({network.parameters.size(), plan.replicas}));
+  schedule.add_replicas();
 
-  for (std::uint32_t step = 0; step < run_.steps; ++step) {
-    const std::uint64_t done = step % plan_.steps_per_epoch() * plan_.batch;
-    if (done == 0) next_ = 0;
-    const std::uint64_t batch = std::min(plan_.batch, plan_.samples - done);
-    add_step({step, batch, step == 0 && warmup_steps_ == 0});
-    run_.samples += batch;
-  }
-  run_.model_flops = pass_.model_flops() - warmup_flops;
-  builder_.annotations().training = run_;
-}
+  // The answer is complete once all its parts are in the last stage's memory or, without ranks, in host RAM.
+  const OperationId communication = builder.operation({.kernel = std::string(kCommunication)});
+  const auto add_answered = [&](std::uint32_t request) {
+    const std::vector<Access> outputs = schedule.add_request(request, request % plan.replicas);
+    return builder.add_task(
+        {communication, -static_cast<std::int32_t>(request), {builder.stem("answer"), {request, kNoId, kNoId}}},
+        outputs);
+  };
+  for (std::uint32_t request = 0; request < warmup_requests; ++request) add_answered(serving.requests + request);
+  if (warmup_requests > 0) builder.end_warmup();
 
-Samples TrainingLoop::take(Microbatch microbatch) {
-  if (microbatch.step >= run_.steps) microbatch.step = 0;
-  if (next_ == samples_.size()) samples_.push_back(pass_.add_samples(microbatch));
-  return samples_[next_++];
+  RandomStream random(serving.seed);
+  double arrival_s = 0;
+  for (std::uint32_t request = 0; request < serving.requests; ++request) {
+    builder.submit_no_earlier(builder.next_task(), arrival_s);
+    const TaskId answer = add_answered(request);
+    builder.annotations().requests.push_back({arrival_s, answer});
+    arrival_s += serving.interval_s * (serving.is_poisson ? -std::log1p(-random.uniform()) : 1);
+  }
 }
 
 }  // namespace dagcast

@@ -202,7 +202,8 @@ std::unique_ptr<Allocator> choose_allocator(const Machine& machine, WorkerThread
   const bool has_costs =
       settings.allocation_overhead_s + settings.free_overhead_s + settings.host_pinning_s_per_mib > 0 ||
       settings.pooled_buffer_bytes > 0 || settings.free_waits_for_transfers;
-  if (has_devices && has_costs) return std::make_unique<SlabAllocator>(machine, threads, links, clock);
+  if (has_devices && has_costs && !settings.program_order)
+    return std::make_unique<SlabAllocator>(machine, threads, links, clock);
   return std::make_unique<Allocator>(machine.nodes().size());
 }
 

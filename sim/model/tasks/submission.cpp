@@ -23,6 +23,7 @@ void Submission::date_submissions(IdTable<std::uint32_t> later_uses) {
   struct Process {
     double submissions = 0;
     double roots = 0;
+    double issuing_s = 0;
     double idle_s = 0;
   };
   const Annotations& notes = fixed_.annotations();
@@ -46,8 +47,10 @@ void Submission::date_submissions(IdTable<std::uint32_t> later_uses) {
       process = &processes[notes.bindings[task].index];
     // A collective is one call, however many steps it has, and a message is posted with the task that needs it.
     const double own = graph_.is_communication(task) ? 0 : 1;
-    const double busy_s =
-        (process->submissions += own) * settings.submit_overhead_s + process->roots * settings.release_overhead_s;
+    // On a CPU, the thread that issues an operator also runs it, so the worker pays.
+    if (graph_.scenario().machine.accelerator_count() > 0) process->issuing_s += graph_.scenario().host.issue_s[task];
+    const double busy_s = process->issuing_s + (process->submissions += own) * settings.submit_overhead_s +
+                          process->roots * settings.release_overhead_s;
     earliest_s = std::max(earliest_s, fixed_.earliest_submission_s(task));
     process->idle_s = std::max(process->idle_s, earliest_s - busy_s);
     dates_s_.push_back(busy_s + process->idle_s);

@@ -109,9 +109,12 @@ void Driver::start_transfer(Request::Id id, ChannelId channel) {
   request.channel = channel;
   system_.coherence.begin_transfer(data, system_.machine.routes()[channel]);
   queues_.count_in_flight(channel, +1);
+  const bool is_workerless =
+      request.purpose == Request::Purpose::fetch && request.client >= system_.machine.workers().size();
   links_.send(
       channel, system_.graph.size_bytes(data),
-      threads_.spend(thread_of(channel), OverheadCause::transfer, system_.machine.runtime().transfer_overhead_s), id);
+      threads_.spend(thread_of(channel), OverheadCause::transfer, system_.machine.runtime().transfer_overhead_s), id,
+      is_workerless);
 }
 
 void Driver::on_arrival(Request::Id id, double start_s) {

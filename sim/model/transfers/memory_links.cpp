@@ -20,8 +20,8 @@ MemoryLinks::MemoryLinks(const Machine& machine, const DriverHabits& habits, Flo
   }
 }
 
-void MemoryLinks::send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token) {
-  Transfer transfer{&machine_.routes()[route], bytes, earliest_s, token, ++sent_};
+void MemoryLinks::send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token, bool is_by_library) {
+  Transfer transfer{&machine_.routes()[route], bytes, earliest_s, token, ++sent_, is_by_library};
   for (const Transfer& earlier : pending_) transfer.blockers += must_wait(transfer, earlier) ? 1 : 0;
   pending_.push_back(transfer);
   if (transfer.blockers == 0) begin(pending_.back());
@@ -33,7 +33,8 @@ void MemoryLinks::after_current_transfers(std::function<void()> then) {
 }
 
 bool MemoryLinks::must_wait(const Transfer& later, const Transfer& earlier) const {
-  return later.route == earlier.route || habits_.take_turns(*later.route, *earlier.route);
+  return later.route == earlier.route ||
+         (!later.is_by_library && !earlier.is_by_library && habits_.take_turns(*later.route, *earlier.route));
 }
 
 std::vector<MemoryLinks::Transfer>::iterator MemoryLinks::find(std::uint32_t token) {

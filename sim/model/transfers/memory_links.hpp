@@ -19,7 +19,8 @@ class MemoryLinks {
   MemoryLinks(const Machine& machine, const DriverHabits& habits, Flows& flows, Clock& clock,
               ArrivalHandler on_arrival);
 
-  void send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token);
+  /// A communication library has streams of its own, so its transfers do not take turns as the driver's do.
+  void send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token, bool is_by_library);
   /// Calls `then` once the transfers sent so far have ended; at once if there are none.
   void after_current_transfers(std::function<void()> then);
 
@@ -30,6 +31,7 @@ class MemoryLinks {
     double start_s;
     std::uint32_t token;
     std::uint64_t serial;
+    bool is_by_library;
     int blockers = 0;
   };
 

@@ -177,8 +177,9 @@ void Workers::pop(WorkerId worker) {
   parts_.flow.bind_accesses(slot.task, worker, slot.accesses);
   parts_.threads.account_until(worker, now_s - pipeline.poll_s);
   parts_.ledger.account(worker, OverheadCause::scheduling, now_s);
-  const double overhead_s = (slot.is_bound ? bound_task_overhead_s_ : task_overhead_s_) +
-                            settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
+  const double overhead_s =
+      (slot.is_bound ? bound_task_overhead_s_ : task_overhead_s_ + parts_.graph.scenario().host.issue_s[slot.task]) +
+      settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
   parts_.threads.stay_busy_until(worker, OverheadCause::scheduling,
                                  std::max(now_s, std::exchange(pushed_at_s_[slot.task], kNotPushed)) + overhead_s);
   parts_.threads.set_waiting_for_data(worker, true);

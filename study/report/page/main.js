@@ -41,8 +41,8 @@ function show(setting) {
   const choose = factor => {
     const level = levelOf(setting.members[0], factor);
     const options = factor.levels.map(({text}, index) => element('option', {selected: index === level}, text));
-    const onchange = ({target}) => show(
-        study.settings[(setting.members[0] + (target.selectedIndex - level) * factor.stride) / setting.members.length]);
+    const onchange = ({target}) => show(study.settings.find(
+        one => one.members[0] === setting.members[0] + (target.selectedIndex - level) * factor.stride));
     return element('label', {}, `${factor.name} `, element('select', {onchange}, ...options));
   };
   fill('choice', ...SETTING_FACTORS.map(choose));

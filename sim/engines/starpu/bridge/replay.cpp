@@ -227,11 +227,12 @@ void Replay::end_use(Access access) {
 void Replay::pass_hint(DataId data, bool is_used_later) {
   starpu_data_handle_t handle = data_.handle(data);
   if (graph_.is_temporary(data)) return;
-  if (fixed_.datum(data).kind != TensorKind::samples || machine_.nodes().size() == 1) {
+  if (fixed_.datum(data).kind != TensorKind::samples || is_written_[data] || machine_.nodes().size() == 1) {
     starpu_data_wont_use(handle);
     return;
   }
-  // A batch is freed on the devices, and the application writes it again in host RAM for its next epoch.
+  // A batch that tasks only read is freed on the devices, and the application writes it again in host RAM for its next
+  // epoch.
   starpu_data_invalidate_submit(handle);
   const auto release = [](void* acquired) { starpu_data_release(static_cast<starpu_data_handle_t>(acquired)); };
   if (is_used_later) starpu_data_acquire_cb(handle, STARPU_W, release, handle);
@@ -285,8 +286,12 @@ void Replay::submit_range(TaskId first, TaskId end, double origin_s) {
 void Replay::warm_up() {
   linked_ = link_tasks();
   last_users_.resize(fixed_.data_count());
+  is_written_.resize(fixed_.data_count());
   for (TaskId task = 0; task < fixed_.task_count(); ++task) {
-    for (const Access access : fixed_.accesses(task)) last_users_[access.data] = task;
+    for (const Access access : fixed_.accesses(task)) {
+      last_users_[access.data] = task;
+      if (access.mode != AccessMode::read) is_written_[access.data] = true;
+    }
   }
   next_gate_ = static_cast<VertexId>(fixed_.task_count());
   if (fixed_.first_counted_task() == 0) return;

@@ -97,6 +97,7 @@ class Replay {
   std::vector<DataId> unread_reductions_;
   std::vector<starpu_task*> linked_;
   std::vector<TaskId> last_users_;  // by datum
+  std::vector<bool> is_written_;
   VertexId next_gate_ = 0;
   std::deque<Delivery> deliveries_;
   std::atomic<std::size_t> awaited_deliveries_ = 0;

@@ -1,0 +1,14 @@
+format: 1
+name: a100-pcie-40gb
+description: one A100 PCIe of 40 GB; the host's power is left out
+sources:
+  links: estimates, at 80% of the nominal rates
+  host_speed: that of a host beside an A100, fitted to its forward passes (github.com/yifueve/energaizer-ispass26-artifact)
+host_speed: 0.52
+devices:
+  gpu:
+    model: a100-pcie
+    count: 1
+    memory: 39GiB
+    link: {bandwidth: 25GB/s, latency: 10us}
+runtime: starpu

@@ -1,0 +1,11 @@
+format: 1
+description: eager PyTorch, where a host thread issues operators in program order and nothing is evicted
+program_order: true
+adds_gradients_apart: true
+tf32_convolutions: true
+# Fitted to the forward passes of BERT and GPT-2 that an H100's host paces (github.com/yifueve/energaizer-ispass26-artifact).
+operator_overhead: 8us
+library_overhead: 17us
+# The driver's times, as StarPU's simulator has them. Only a first step, or a full memory, pays them.
+allocation_overhead: 175us
+free_overhead: 750us

@@ -1,0 +1,1 @@
+"""What dagcast.capture does. Only this part of the package needs PyTorch."""

@@ -1,0 +1,66 @@
+#include "sim/scenario/adaptation.hpp"
+
+#include <algorithm>
+
+#include "platforms/gpu_clock.hpp"
+#include "sim/scenario/pytorch/host_plan.hpp"
+#include "sim/scenario/pytorch/one_program.hpp"
+
+namespace dagcast {
+namespace {
+
+std::uint32_t count_ranks(const TaskGraph& graph) {
+  std::uint32_t ranks = 1;
+  for (TaskId task = 0; task < graph.task_count(); ++task)
+    ranks = std::max(ranks, graph.annotations().bindings[task].index + 1);
+  return ranks;
+}
+
+// A rank on the CPU is one thread, which then has the memory's bandwidth to itself.
+void seat_ranks(Platform& platform, std::uint32_t ranks) {
+  std::uint32_t accelerators = 0;
+  for (const DeviceGroup& group : platform.groups) accelerators += group.kind == DeviceKind::cpu ? 0 : group.count;
+  if (accelerators > ranks && ranks == 1)
+    platform.warnings.push_back(fmt::format(
+        "the program uses one of the {} accelerators; the options replicas and stages use more", accelerators));
+  for (DeviceGroup& group : platform.groups) {
+    if (accelerators > 0 || group.count <= ranks) continue;
+    platform.warnings.push_back(fmt::format(
+        "the runtime {} runs each rank on one core, so {} of the {} workers of {} stay idle; a scheduler uses them all",
+        platform.runtime.name, group.count - ranks, group.count, group.name));
+    if (group.shares_bandwidth) continue;
+    group.cores = std::max(group.cores.value_or(0), group.count);
+    group.count = ranks;
+  }
+}
+
+}  // namespace
+
+std::vector<double> count_calls(const TaskGraph& graph) {
+  std::vector<double> calls(graph.operations().size());
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) ++calls[graph.task(task).operation];
+  return calls;
+}
+
+void adapt_platform(Platform& platform, const TaskGraph& graph) {
+  if (platform.runtime.program_order) seat_ranks(platform, count_ranks(graph));
+  const std::vector<double> calls = count_calls(graph);
+  double host_s = 0;
+  for (OperationId id = 0; id < calls.size() && platform.runtime.program_order; ++id)
+    host_s += calls[id] * issue_time_s(platform, graph.operations()[id], true);
+  for (DeviceGroup& group : platform.groups) settle_clock(group, graph.operations(), calls, host_s);
+  for (OtherNodes& others : platform.cluster.others) {
+    Platform changed = *others.platform;
+    adapt_platform(changed, graph);
+    others.platform = std::make_shared<const Platform>(std::move(changed));
+  }
+}
+
+void adapt(Platform& platform, TaskGraph& graph) {
+  // A node's share of a cluster comes from a whole that is adapted already.
+  if (graph.annotations().is_part_of_cluster) return;
+  if (platform.runtime.program_order) graph = as_one_program(graph, platform);
+  adapt_platform(platform, graph);
+}
+
+}  // namespace dagcast

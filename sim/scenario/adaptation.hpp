@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/graph/task_graph.hpp"
+#include "platforms/platform.hpp"
+
+namespace dagcast {
+
+/// Fits a platform and a workload to each other. A runtime with `program_order` makes one program of the graph, and
+/// each GPU takes the clock that it can hold under this mix of kernels.
+void adapt(Platform& platform, TaskGraph& graph);
+
+/// The part of that which changes only the platform.
+void adapt_platform(Platform& platform, const TaskGraph& graph);
+
+/// By operation, among the tasks after the warm-up.
+std::vector<double> count_calls(const TaskGraph& graph);
+
+}  // namespace dagcast
