@@ -56,7 +56,7 @@ ATTENTION = {
     "softmax": Constant(40, 0, 500),
     "passes": Constant(1, 0, 10),
 }
-# No large kernel in any table gets more than 93%. A small one seems to, since it ends with its writes still in the cache.
+# No large kernel in any table gets more than 93%. A small one seems to, since its last writes stay in the cache.
 STREAM = {"bandwidth": share(80, 93), "latency": Constant(2, 1, 30, "us")}
 ROW_STREAM = STREAM | {"passes": Constant(0.3, 0, 10)}
 POWER = {
@@ -128,7 +128,7 @@ class Gpu:
 
 
 def fit(block: Fields, constants: dict[str, Constant], residuals: Callable[[], list[float]], pull: float = 0) -> None:
-    """Sets the block's constants to those with the least robust sum of the residuals, which are logarithms of ratios."""
+    """Sets the block's constants to those with the least robust sum of the residuals: logarithms of ratios."""
 
     def put(values: Any, digits: int) -> None:
         for (name, constant), value in zip(constants.items(), values, strict=True):

@@ -120,12 +120,15 @@ void draw_runtime(RandomCase& facts, RandomStream& random) {
   facts.data_start_on_device = one_in(3, random);
   text += fmt::format("  application_pauses: {}\n  updated_data_start_on_device: {}\n", facts.application_pauses,
                       facts.data_start_on_device);
-  text += some_of({"  base: starpu\n", "  clearing_per_mib: 100us\n", "  unfold_below: 3\n", "  eviction: belady\n",
-                   "  scheduler_overheads: {dmdas: 30us, default: 10us}\n", "  contention_overheads: {default: 20us}\n",
-                   // No policy runs in program order, so its other settings must change nothing.
-                   "  program_order: false\n  adds_gradients_apart: true\n  tf32_convolutions: true\n  "
-                   "operator_overhead: 1s\n  library_overhead: 1s\n"},
-                  random);
+  text +=
+      some_of({"  base: starpu\n", "  clearing_per_mib: 100us\n", "  unfold_below: 3\n", "  eviction: belady\n",
+               "  scheduler_overheads: {dmdas: 30us, default: 10us}\n", "  contention_overheads: {default: 20us}\n"},
+              random);
+  // No policy runs in program order, so its other settings must change nothing.
+  if (one_in(2, random))
+    text +=
+        "  program_order: false\n  adds_gradients_apart: true\n  tf32_convolutions: true\n  operator_overhead: 1s\n  "
+        "library_overhead: 1s\n";
   const bool counts_requests = one_in(2, random);
   text += fmt::format(
       "  scheduler_options: {{darts: {{hears_evictions: {0}}}, dmdar: {{counts_requests: {1}}}, dmdas: "

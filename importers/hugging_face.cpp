@@ -142,6 +142,7 @@ Transformer gemma2(const Config& config) {
   model.activation = config.activation("hidden_activation", Activation::gelu);
   model.norms_also_follow = true;
   model.caps_logits = config.is_positive("final_logit_softcapping", true);
+  model.caps_scores = config.is_positive("attn_logit_softcapping", true);
   model.is_causal = !config.flag("use_bidirectional_attention", false);
   return model;
 }
@@ -238,10 +239,10 @@ Imported read(const std::string& path, const Options& options) {
   const std::string model_class = classes.empty() ? "" : classes.front().text();
   const std::string type = config.find("model_type") ? root.require("model_type").text() : "";
   const Architecture* architecture = find_named(kArchitectures, type);
+  if (type.empty()) reject("{}: the key 'model_type' is missing, so its architecture is unknown", path);
   if (architecture == nullptr) {
     reject("{}: the architecture {}{} is none of those built in ({}); trace the model with dagcast.capture in Python",
-           path, quote(type.empty() ? model_class : type),
-           type.empty() || model_class.empty() ? "" : " of " + quote(model_class), join(names_of(kArchitectures)));
+           path, quote(type), model_class.empty() ? "" : " of " + quote(model_class), join(names_of(kArchitectures)));
   }
   Transformer model = architecture->read(config);
   model.sequence = std::min(model.sequence > 0 ? model.sequence : UINT64_MAX, kLongestUsualSequence);

@@ -92,10 +92,10 @@ Cost cost_at_clock(const DeviceGroup& group, const KernelProfile& profile) {
   return cost;
 }
 
-void settle_clock(DeviceGroup& group, std::span<const Operation> operations, std::span<const double> calls,
+bool settle_clock(DeviceGroup& group, std::span<const Operation> operations, std::span<const double> calls,
                   double least_s) {
   GpuModel& gpu = group.gpu;
-  if (!gpu.power) return;
+  if (!gpu.power) return true;
   // A speedup stands for a chip that does more for the same power.
   const double speedup = std::exchange(group.speedup, 1);
   std::vector<Load> loads;
@@ -104,7 +104,7 @@ void settle_clock(DeviceGroup& group, std::span<const Operation> operations, std
       loads.push_back({&operations[index], calls[index], deciding_profile(group, operations[index])});
   }
   const std::optional<double> cap_w = group.power.cap_w;
-  const double board_w = std::max(gpu.power_limit_w.value_or(INFINITY), cap_w.value_or(0));
+  const double board_w = gpu.power_limit_w.value_or(INFINITY);
   gpu.unforced_clock = highest_clock(*gpu.power, 1, [&](double clock) {
     gpu.clock = gpu.unforced_clock = clock;
     return keeps_within(group, loads, least_s, board_w) ||
@@ -115,7 +115,9 @@ void settle_clock(DeviceGroup& group, std::span<const Operation> operations, std
     gpu.clock = clock;
     return !cap_w || keeps_within(group, loads, least_s, *cap_w);
   });
+  const bool meets_cap = !cap_w || keeps_within(group, loads, least_s, *cap_w);
   group.speedup = speedup;
+  return meets_cap;
 }
 
 }  // namespace dagcast

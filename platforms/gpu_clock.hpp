@@ -17,7 +17,8 @@ std::optional<double> idle_draw_w(const DeviceGroup& group);
 
 /// The clock of a GPU follows its mean draw over many kernels, and not each kernel's own. This sets the highest clock
 /// at which the operations, each called so many times, keep within the power limit. They last at least `least_s`.
-void settle_clock(DeviceGroup& group, std::span<const Operation> operations, std::span<const double> calls,
+/// Returns false if even the lowest clock exceeds the power_cap.
+bool settle_clock(DeviceGroup& group, std::span<const Operation> operations, std::span<const double> calls,
                   double least_s = 0);
 
 }  // namespace dagcast

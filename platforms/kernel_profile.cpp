@@ -58,8 +58,12 @@ class Profiler {
 
   std::optional<KernelProfile> profile() {
     profile_.bytes = operation_.work->bytes;
+    // An operation's energy follows the width of the unit that does it.
+    const double unit_bytes = group_.peak_flops_per_s.contains(operation_.precision)
+                                  ? element_bytes_
+                                  : std::max(element_bytes_, uses_tensor_cores_ ? 2.0 : 4.0);
     (kernel_.calls_library() && uses_tensor_cores_ ? profile_.tensor_flops : profile_.flops) =
-        operation_.work->flops * (kernel_.calls_library() ? element_bytes_ / (uses_tensor_cores_ ? 2 : 4) : 1);
+        operation_.work->flops * (kernel_.calls_library() ? unit_bytes / (uses_tensor_cores_ ? 2 : 4) : 1);
     const bool is_modelled = kernel_.family == KernelFamily::product       ? add_products()
                              : kernel_.family == KernelFamily::convolution ? add_convolution()
                              : kernel_.family == KernelFamily::attention   ? add_attention()

@@ -5,7 +5,8 @@
     python3 dagcast_measure.py kernels.txt node.samples
     dagcast calibrate --samples node.samples --out node.yaml
 
-It also takes the step that `dagcast validate --runtime pytorch --list` prints. The same command resumes an interrupted run.
+It also takes the step that `dagcast validate --runtime pytorch --list` prints.
+The same command resumes an interrupted run.
 """
 
 import argparse
@@ -64,7 +65,7 @@ class Device:
         self.exists = self.kind in found or (self.kind == "cpu" and name != "gpu")
         self.is_cpu = self.kind == "cpu"
         self.group = "cpu" if self.is_cpu else "gpu"
-        self.module = getattr(torch, self.kind, None)
+        self.module: Any = getattr(torch, self.kind, None)
         self.count = 1 if self.is_cpu or not self.exists else int(self.module.device_count())
 
     def synchronise(self) -> None:
@@ -163,7 +164,8 @@ class Nvml:
         driver = ctypes.create_string_buffer(81)
         self._library.nvmlSystemGetDriverVersion(driver, len(driver))
         return (
-            f"driver {driver.value.decode()}, cores at {self._ask('ClockInfo', 1)} MHz, memory at {self._ask('ClockInfo', 2)} MHz, "
+            f"driver {driver.value.decode()}, cores at {self._ask('ClockInfo', 1)} MHz, "
+            f"memory at {self._ask('ClockInfo', 2)} MHz, "
             f"limit {(self._ask('EnforcedPowerLimit') or 0) // 1000} W, {self._ask('Temperature', 0)} C"
         )
 
@@ -342,7 +344,7 @@ def as_images(tensor: Tensor, device: Device) -> Tensor:
 
 @dataclass(frozen=True)
 class Layer:
-    """An operator with its operands. Its backward kernel yields the gradients of `inputs`, and its weights kernel those of `weights`."""
+    """An operator. Its backward kernel yields the gradients of `inputs`, and its weights kernel those of `weights`."""
 
     function: Callable[..., Tensor]
     inputs: Sequence[Tensor]
@@ -421,8 +423,10 @@ def layer_of(family: str, kernel: Kernel, make: Operands, is_forward: bool) -> L
         return Layer(lambda x: x * mask, [values(d[0] // rows, rows)])
     if family == "permute":
         heads = math.gcd(d[0] // rows, 8)
-        swap: Callable[[Tensor], Tensor] = lambda x: x.transpose(0, 1).clone(memory_format=torch.contiguous_format)  # noqa: E731
-        return Layer(swap, [values(d[0] // rows // heads, heads, rows)])
+        return Layer(
+            lambda x: x.transpose(0, 1).clone(memory_format=torch.contiguous_format),
+            [values(d[0] // rows // heads, heads, rows)],
+        )
     return Layer(
         {
             "relu": torch.relu_ if is_forward else torch.relu,
@@ -570,7 +574,8 @@ def run_jobs(jobs: list[tuple[str, Callable[[], str]]], log: Log, device: Device
             lines = job()
         except (RuntimeError, KeyError, ValueError, TypeError, IndexError, AttributeError) as error:
             print(
-                f"dagcast_measure: warning: {name} is left out: {type(error).__name__}: {str(error).partition(chr(10))[0]}",
+                f"dagcast_measure: warning: {name} is left out: {type(error).__name__}: "
+                + str(error).partition("\n")[0],
                 file=sys.stderr,
             )
             lines = ""
@@ -847,7 +852,7 @@ class Block(torch.nn.Module):  # type: ignore[misc]
         shares = functional.dropout((scores + masks[1] if m.causal else scores).softmax(-1), dropout)
         return self.projection((shares @ values).transpose(1, 2).flatten(2))
 
-    def mlp(self, x: Tensor, *_unused: Tensor) -> Tensor:
+    def mlp(self, x: Tensor, angles: Tensor, masks: Tensor) -> Tensor:
         parts = [project(x) for project in self.expand]
         if not self.m.gated:
             return self.contract(activate(parts[0], self.m))
@@ -934,17 +939,17 @@ def updater(model: Any, step: dict[str, Any]) -> Action:
             masters, lr=1e-5, momentum=0.9 if step["optimizer"] == "momentum" else 0, fused=True
         )
 
-    @torch.no_grad()  # type: ignore[misc]
     def update() -> None:
         for master, weight in zip(masters, weights, strict=True) if masters is not weights else ():
             master.grad, weight.grad = weight.grad.float(), None
         if step["optimizer"] != "none":
             optimizer.step()
         if masters is not weights:
-            torch._foreach_copy_(weights, masters)
+            with torch.no_grad():
+                torch._foreach_copy_(weights, masters)
         optimizer.zero_grad()
 
-    return update  # type: ignore[no-any-return]
+    return update
 
 
 def training_step(step: dict[str, Any], device: Device) -> tuple[Any, Action]:

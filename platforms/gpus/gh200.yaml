@@ -1,8 +1,9 @@
 format: 1
 description: GH200 of 96 GB
-like: [h100, h200, a100-80gb, a100-80gb-pcie, v100]
+like: [h200, h100, a100-80gb, a100-80gb-pcie, v100]
 sources:
   gh200 figures: the maker's nominal ones, without sparsity
+  gh200 power: estimates, as for an H200 at 700 W
 device:
   kind: gpu
   memory: 96GiB
@@ -15,3 +16,7 @@ device:
   multiprocessors: 132
   memory_bandwidth: 4000GB/s
   kernel_latency: 5us
+  power_limit: 700W
+  idle_power: 120W
+  busy_power: 595W
+  power_is_estimate: true

@@ -1,11 +1,22 @@
 format: 1
 name: a100-pcie-80gb
-description: one A100 PCIe of 80 GB; the host's power is left out
+description: one A100 PCIe of 80 GB, in the host of h100
 sources:
+  CPU and base power: the estimates of h100, so that these presets differ only in their GPUs
   links: estimates, at 80% of the nominal rates
   host_speed: that of a host beside an A100, fitted to its forward passes (github.com/yifueve/energaizer-ispass26-artifact)
 host_speed: 0.52
+base_power: 150W
 devices:
+  cpu:
+    kind: cpu
+    count: 15
+    peak: 128GFLOP/s
+    memory_bandwidth: 307.2GB/s
+    worker_bandwidth: 10GB/s
+    idle_power: 1.6W
+    busy_power: 6.25W
+    power_is_estimate: true
   gpu:
     model: a100-80gb-pcie
     count: 1

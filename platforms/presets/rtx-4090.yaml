@@ -1,10 +1,21 @@
 format: 1
 name: rtx-4090
-description: one GeForce RTX 4090 of 24 GB, from its data sheet; the host's power is left out
+description: one GeForce RTX 4090 of 24 GB, from its data sheet, in the host of h100
 sources:
+  CPU and base power: the estimates of h100, so that these presets differ only in their GPUs
   links: estimates, at 80% of the nominal rates
   power: estimates from rated power, not measured
+base_power: 150W
 devices:
+  cpu:
+    kind: cpu
+    count: 15
+    peak: 128GFLOP/s
+    memory_bandwidth: 307.2GB/s
+    worker_bandwidth: 10GB/s
+    idle_power: 1.6W
+    busy_power: 6.25W
+    power_is_estimate: true
   gpu:
     model: rtx-4090
     count: 1

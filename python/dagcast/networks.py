@@ -34,7 +34,8 @@ class Network:
         """Writes an operator file, which needs no PyTorch to run. It takes options as in FILE.json:batch=64."""
         if self.options:
             raise InputError(
-                f"a file holds no options; save the network without them, and give {os.fspath(path)}{self.option_text()}"
+                f"a file holds no options; save the network without them, "
+                f"and give {os.fspath(path)}{self.option_text()}"
             )
         write_lines(path, self.lines)
 

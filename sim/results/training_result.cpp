@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "platforms/cost_model.hpp"
 
@@ -55,6 +56,17 @@ void scale_totals(RunResult& result, double factor) {
   for (MemoryResult& memory : result.memories) scale(memory.loads, memory.evictions);
 }
 
+// A model in fp32 may do most of its operations in another precision, through tf32 or autocast.
+Precision main_precision(const TaskGraph& graph, const TrainingRun& run) {
+  if (run.precision != Precision::fp32) return run.precision;
+  std::map<Precision, double> flops{{Precision::fp32, 0}};
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
+    const Operation& operation = graph.operations()[graph.task(task).operation];
+    if (operation.work) flops[operation.precision] += operation.work->flops;
+  }
+  return std::ranges::max_element(flops, {}, &std::pair<const Precision, double>::second)->first;
+}
+
 }  // namespace
 
 void summarise_training(const Scenario& scenario, const TensorMemory& memory, RunResult& result) {
@@ -68,7 +80,7 @@ void summarise_training(const Scenario& scenario, const TensorMemory& memory, Ru
     training.samples_per_s = static_cast<double>(run->samples) / result.makespan_s;
     if (run->tokens_per_sample > 0)
       training.tokens_per_s = *training.samples_per_s * static_cast<double>(run->tokens_per_sample);
-    if (const auto peak = usable_flops_per_s(scenario, result, run->precision))
+    if (const auto peak = usable_flops_per_s(scenario, result, main_precision(scenario.graph, *run)))
       training.mfu = run->model_flops / result.makespan_s / *peak;
     // The platform's peak is then a measured mean, and no limit.
     if (training.mfu > 1) training.mfu.reset();

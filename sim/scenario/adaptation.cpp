@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "platforms/gpu_clock.hpp"
 #include "sim/scenario/pytorch/host_plan.hpp"
 #include "sim/scenario/pytorch/one_program.hpp"
@@ -48,7 +49,11 @@ void adapt_platform(Platform& platform, const TaskGraph& graph) {
   double host_s = 0;
   for (OperationId id = 0; id < calls.size() && platform.runtime.program_order; ++id)
     host_s += calls[id] * issue_time_s(platform, graph.operations()[id], true);
-  for (DeviceGroup& group : platform.groups) settle_clock(group, graph.operations(), calls, host_s);
+  for (DeviceGroup& group : platform.groups) {
+    if (!settle_clock(group, graph.operations(), calls, host_s))
+      platform.warnings.push_back(fmt::format(
+          "group {} cannot keep to its power_cap even at its lowest clock, and runs at that clock", quote(group.name)));
+  }
   for (OtherNodes& others : platform.cluster.others) {
     Platform changed = *others.platform;
     adapt_platform(changed, graph);

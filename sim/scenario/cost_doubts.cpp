@@ -52,6 +52,15 @@ void doubt_precision(const DeviceGroup& group, const Operation& operation, Names
   }
 }
 
+// A core without instructions for 16 bits emulates them.
+void doubt_scaled_rows(const DeviceGroup& group, const Operation& operation, Names& doubts) {
+  if (group.kind == DeviceKind::cpu && operation.precision > Precision::tf32 && operation.times.empty() &&
+      !group.peak_flops_per_s.contains(operation.precision) && group.kernels.contains(operation.kernel))
+    doubts.insert(fmt::format(
+        "group {} was not measured in {}, which may be many times slower on a CPU; calibrate it in that precision",
+        quote(group.name), precision_name(operation.precision)));
+}
+
 void doubt_estimate(const Machine& machine, const TaskGraph& graph, const CostTable& costs, OperationId id, GroupId own,
                     Names& doubts) {
   const Operation& operation = graph.operations()[id];
@@ -96,6 +105,7 @@ std::set<std::string> doubts_about_costs(const Machine& machine, const TaskGraph
       const Operation& own = graph.operations()[operation];
       if (source == CostClass::estimated || (own.times.empty() && deciding_profile(machine.groups()[group], own)))
         doubt_precision(machine.groups()[group], own, doubts);
+      if (source == CostClass::extrapolated) doubt_scaled_rows(machine.groups()[group], own, doubts);
       if (source != CostClass::estimated) continue;
       estimated.insert(graph.operations()[operation].kernel);
       doubt_estimate(machine, graph, costs, operation, group, doubts);

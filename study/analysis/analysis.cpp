@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 
 #include "sim/scenario/noise.hpp"
@@ -141,6 +142,14 @@ std::vector<std::string> gather_warnings(const Study& study, std::span<const Run
         "without noise the runs repeat one schedule, and a tiny change in any cost can "
         "move that by several percent: trust only a large difference");
   }
+  std::array<const RunResult*, 2> by_base_power{};
+  for (const RunRecord& record : records) {
+    if (record.result.energy_j) by_base_power.at(record.result.base_energy_j > 0 ? 1 : 0) = &record.result;
+  }
+  if (const auto [without, with] = by_base_power;
+      without != nullptr && with != nullptr && without->platform != with->platform)
+    warnings.push_back(fmt::format("{} has a base_power and {} has none, so their energies do not cover the same parts",
+                                   with->platform, without->platform));
   for (const RunRecord& record : records) {
     append_new(warnings, record.result.warnings);
     if (warnings.size() <= kMostWarnings) continue;

@@ -97,6 +97,7 @@ def test_a_measured_row_goes_before_the_model(bench):
         ({}, 1),
         ({"power_limit": "300W"}, 0.5),
         ({"power_limit": "600W", "power_cap": "200W"}, 0.25),
+        ({"power_limit": "300W", "power_cap": "450W"}, 0.5),
         ({"frequency": "800MHz"}, 0.8),
     ],
 )
@@ -159,3 +160,34 @@ def test_a_printed_preset_is_the_same_machine(bench):
 def test_a_model_that_makes_no_sense_is_refused(bench, fields, cause):
     message = bench.case({"devices": {"gpu": GPU | fields}}, "lu", status=2)
     assert "p.yaml:" in message and cause in message
+
+
+def test_a_cap_that_no_clock_can_meet_is_named(bench):
+    path = platform(bench, {"product_bf16": {}}, **POWERED | {"power_cap": "120W"})
+    result = bench.simulate(graph(bench, "dense_forward", [LONG_SHAPE]), "--platform", path)
+    assert "cannot keep to its power_cap" in " ".join(result["warnings"])
+
+
+def test_fp8_saves_no_energy_on_a_gpu_without_it(bench):
+    path = platform(bench, {"product_bf16": {}}, **POWERED)
+    narrow, wide = (
+        bench.costs(graph(bench, "dense_forward", [LONG_SHAPE], name), platform=path)[0] for name in ("fp8", "bf16")
+    )
+    assert narrow["power_w"] * narrow["time_s"] >= wide["power_w"] * wide["time_s"]
+
+
+def test_the_same_chip_trains_at_the_same_speed(bench):
+    h100, h800 = (
+        bench.train("llama3-1b:layers=2", f"--set=devices.gpu={{model: {name}, link: {{bandwidth: 50GB/s}}}}")
+        for name in ("h100", "h800")
+    )
+    assert h100["makespan_s"] == h800["makespan_s"]
+
+
+def test_energies_that_cover_different_parts_are_not_compared_in_silence(bench):
+    def warnings(*platforms):
+        bench.study({"format": 1, "platforms": platforms, "workloads": ["mlp"], "runs": 2})
+        return (bench.folder / "out/report.html").read_text()
+
+    assert "do not cover the same parts" not in warnings("h100", "h200", "a100-80gb", "rtx-4090")
+    assert "do not cover the same parts" in warnings("h100", "v100")

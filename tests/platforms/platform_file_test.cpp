@@ -4,6 +4,7 @@
 
 #include "importers/load.hpp"
 #include "platforms/files/presets.hpp"
+#include "platforms/power_settings.hpp"
 #include "support/fixtures.hpp"
 
 namespace dagcast::test {
@@ -81,8 +82,9 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     EXPECT_FALSE(platform.sources.empty());
     for (const DeviceGroup& group : platform.groups) {
       EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
-      const bool has_own_model = group.gpu.power && !group.gpu.power->is_borrowed;
-      EXPECT_EQ(group.power_is_estimate, preset.name != "taurus" && !has_own_model) << preset.name;
+      const bool is_measured_gpu = group.kind == DeviceKind::gpu &&
+                                   (preset.name == "h100" || preset.name == "h200" || preset.name == "a100-pcie-40gb");
+      EXPECT_EQ(draws_estimated_power(group), preset.name != "taurus" && !is_measured_gpu) << preset.name;
     }
     std::ostringstream text;
     write_platform(text, platform);

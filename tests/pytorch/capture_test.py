@@ -3,7 +3,6 @@
 import itertools
 import random
 
-import dagcast
 import pytest
 import torch
 import torchvision
@@ -11,6 +10,8 @@ import transformers
 from torch import nn
 from torch.profiler import profile
 from torch.utils.flop_counter import FlopCounterMode
+
+import dagcast
 
 torch.set_num_threads(1)
 PRODUCTS = ("dense", "conv", "matmul", "experts")
@@ -175,6 +176,7 @@ def test_operators_that_do_not_follow_the_batch_hold_only_for_their_own(bench):
 
     path = saved(bench, Pairwise(4, 4), torch.randn(6, 4))
     assert product_flops(bench, f"{path}:batch=12") == 2 * product_flops(bench, path)
+    assert "taken for a batch of 6" in " ".join(bench.train(path)["warnings"])
     assert "only for 6 samples" in bench.run("run", "--platform=h100", f"--workload={path}:microbatch=8", status=2)
 
 
@@ -224,4 +226,32 @@ def test_an_eager_config_keeps_the_tensors_that_transformers_does(bench):
     workload = "model:batch=8,microbatch=8,sequence=128,kernels=eager,precision=fp32,optimizer=none"
     assert bench.train(workload)["memories"][1]["peak_bytes"] == pytest.approx(
         profiled_peak_bytes(model, tokens(8, 128)), rel=0.1
+    )
+
+
+def test_a_gpus_autocast_counts_without_a_gpu(bench):
+    class Mixed(nn.Linear):
+        def forward(self, samples):
+            with torch.autocast("cuda", torch.bfloat16):
+                return super().forward(samples)
+
+    path = saved(bench, Mixed(512, 512), torch.randn(512, 512))
+    assert {one["precision"] for one in bench.costs(path) if one["kernel"].startswith("dense")} == {"bf16"}
+    training = bench.train(path)["training"]
+    assert training["mfu"] == pytest.approx(4 * 512**3 / training["step_s"] / 989.4e12, rel=0.02)
+    with torch.autocast("cuda", enabled=False), pytest.raises(dagcast.InputError, match="autocast"):
+        dagcast.capture(nn.Linear(4, 4), torch.randn(2, 4))
+
+
+@pytest.mark.parametrize("kind", ["llama", "gemma2"])
+def test_unfused_attention_in_16_bits_keeps_what_transformers_does(bench, kind):
+    config = transformers.AutoConfig.for_model(kind, **SIZES, num_key_value_heads=2, head_dim=32, use_cache=False)
+    config.save_pretrained(bench.folder / "model")
+    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager").bfloat16()
+    captured = bench.train(saved(bench, model, tokens(4, 512)))
+    options = "batch=4,microbatch=4,sequence=512,kernels=eager,optimizer=none" + (
+        ",attention=unfused" if kind == "llama" else ""
+    )
+    assert bench.train(f"model:{options}")["memories"][1]["peak_bytes"] == pytest.approx(
+        captured["memories"][1]["peak_bytes"], rel=0.15
     )

@@ -170,3 +170,8 @@ def test_a_setting_in_which_pytorch_does_not_fit_still_has_a_verdict(bench):
     study = STUDY | {"schedulers": ["dmdas", "eager"], "runtimes": ["pytorch"], "set": {"devices.gpu.memory": "30MiB"}}
     output = bench.study(study, status=3)
     assert "dmdas is the fastest" in output and "pytorch cannot run" in output
+
+
+def test_utilisation_is_of_the_precision_that_does_the_work(bench):
+    result = bench.train("resnet50:batch=64,microbatch=64")
+    assert result["training"]["mfu"] == pytest.approx(result["flops"] / result["makespan_s"] / 494.7e12, rel=0.01)

@@ -185,7 +185,8 @@ def test_the_backward_pass_stops_at_frozen_blocks(bench):
 def test_recomputation_and_chunks_never_change_the_models_work_or_add_memory(bench, seed):
     draw = random.Random(seed)
     model = (
-        f"transformer:family={draw.choice(['llama', 'gpt', 'opt', 'bert'])},layers={draw.randint(2, 4)},hidden=128,heads=4,"
+        f"transformer:family={draw.choice(['llama', 'gpt', 'opt', 'bert'])},"
+        f"layers={draw.randint(2, 4)},hidden=128,heads=4,"
         f"vocabulary=512,sequence=256,batch=16,microbatch=16,attention={draw.choice(['fused', 'unfused'])},"
         f"kernels={draw.choice(['fused', 'eager'])},dropout={draw.choice(['true', 'false'])}"
         + draw.choice(["", ",lora=4", ",freeze=1", ",experts=4"])

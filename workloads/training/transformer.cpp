@@ -62,6 +62,14 @@ class TransformerBuilder {
   }
   LayerId norm(const std::string& name, LayerId input) { return norm(name, input, model_.hidden, elements_of(input)); }
 
+  // A division, a tanh whose result is kept, and a product.
+  Layer soft_cap(const std::string& name, LayerId input) const {
+    Layer layer = per_element(name, "elementwise", input);
+    layer.dimensions = {3 * elements_of(input)};
+    layer.stash_elements = elements_of(input);
+    return layer;
+  }
+
   LayerId dropout(const std::string& name, LayerId input) {
     Layer layer = per_element(name, "dropout", input);
     layer.stash_elements = elements_of(input);
@@ -167,9 +175,15 @@ class TransformerBuilder {
       padding.backward_kernel.clear();
       x = on_scores(padding);
       if (model_.is_causal) x = on_scores(per_element(name + ".causal_mask", "mask", x));
+      if (model_.caps_scores) x = on_scores(soft_cap(name + ".cap", x));
     }
     Layer softmax = of_family(name + ".softmax", "softmax", {x}, scores, scores);
     softmax.backward_reads_output = true;
+    // Hugging Face's Llama and its kin take the softmax in fp32, and keep that result too.
+    if (run_.is_eager && model_.has_rmsnorm && element_bytes(run_.plan.precision) < element_bytes(Precision::fp32)) {
+      softmax.stash_elements = elements_of(x);
+      softmax.stash_element_bytes = element_bytes(Precision::fp32);
+    }
     x = on_scores(softmax);
     if (model_.drops_attention) x = in_region(Region::attention, dropout(name + ".attention_dropout", x));
     return permute(".merged_heads", multiply(".mix", x, values, by_head, model_.head_dim, tokens_), false);
@@ -229,10 +243,7 @@ class TransformerBuilder {
     x = model_.is_tied ? network_.tied_dense("head", x, embedding)
                        : network_.dense("head", x, model_.vocabulary, false);
     if (model_.has_head_transform) network_.parameter(network_.layers()[x].parameter).elements += model_.vocabulary;
-    if (!model_.caps_logits || !run_.is_eager) return;
-    Layer cap = per_element("head.cap", "elementwise", x);
-    cap.backward_reads_output = true;
-    network_.append(cap, 0);
+    if (model_.caps_logits && run_.is_eager) network_.append(soft_cap("head.cap", x), 0);
   }
 
   const TransformerRun& run_;
@@ -262,7 +273,10 @@ std::string model_json(const TransformerRun& run) {
 }  // namespace
 
 TaskGraph train_transformer(const TransformerRun& run, const std::vector<std::string>& warnings) {
-  return build_training_graph(TransformerBuilder(run).build(), run.plan, {warnings, model_json(run)});
+  NetworkExtras extras{warnings, model_json(run)};
+  if (run.plan.recompute.regions.contains(Region::attention) && run.attention != Attention::unfused)
+    extras.warnings.emplace_back("fused attention keeps no scores, so there are none to compute again");
+  return build_training_graph(TransformerBuilder(run).build(), run.plan, extras);
 }
 
 }  // namespace dagcast

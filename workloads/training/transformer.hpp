@@ -45,6 +45,7 @@ struct Transformer {
   bool has_head = true;
   bool has_head_transform = false;  // BERT's dense layer and norm before the output layer, which then has a bias
   bool caps_logits = false;
+  bool caps_scores = false;
   bool drops_residuals = false;
   bool drops_attention = false;
 };

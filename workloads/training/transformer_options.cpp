@@ -147,6 +147,9 @@ TransformerRun read_transformer_run(Transformer model, Options options) {
   change_model(options, model);
   complete_model(options, model);
   choose_batch(options, model.sequence);
+  // PyTorch's fused attention cannot cap the scores.
+  if (model.caps_scores && choose(options, "kernels", {"fused", "eager"}) == 1)
+    options.set_fallback("attention", "unfused");
   TransformerRun run{
       model, read_training_plan(options),
       static_cast<TransformerRun::Attention>(choose(options, "attention", {"fused", "flash2", "unfused"})),

@@ -125,9 +125,15 @@ class _Writer:
 
 def _doubts(trace: Trace, model: Any, as_gpu: bool) -> Iterator[str]:
     if trace.doubtful:
-        yield f"these operators are costed by their bytes alone, which may be far too fast: {', '.join(sorted(trace.doubtful))}"
+        names = ", ".join(sorted(trace.doubtful))
+        yield f"these operators are costed by their bytes alone, which may be far too fast: {names}"
     if trace.differs_on_gpu and not as_gpu:
-        yield "its dropout or attention is traced as PyTorch runs it on a CPU; for a GPU's fused kernels, capture it with device='cuda'"
+        yield (
+            "its dropout or attention is traced as PyTorch runs it on a CPU; "
+            "for a GPU's fused kernels, capture it with device='cuda'"
+        )
+    if as_gpu and any(isinstance(module, torch.nn.RNNBase) for module in model.modules()):
+        yield "its recurrent layers are traced step by step, which is much slower than cuDNN's fused kernels"
     if not model.training:
         yield "the module was captured in evaluation mode, so it has no dropout; call its train() first"
 
@@ -161,11 +167,20 @@ def operator_file(model: Any, example_inputs: Any, loss: Loss, device: str | Non
         cause = "its operators depend on the values of its tensors" if is_on_values else "it fails on fake tensors"
         raise InputError(f"{name} cannot be captured, since {cause}: {type(error).__name__}: {error}") from error
     is_sequence = first.dim() == (3 if first.is_floating_point() else 2)
-    heading = {"format": 1, "name": name, "samples": batch, "tokens_per_sample": first.shape[1] if is_sequence else 0}
+    heading: Fields = {
+        "format": 1,
+        "name": name,
+        "samples": batch,
+        "tokens_per_sample": first.shape[1] if is_sequence else 0,
+    }
     heading["warnings"] = list(_doubts(example, model, as_gpu))
     try:
         # With one sample, PyTorch takes views where it would otherwise copy.
         traces = [example if batch > 1 else trace(2), trace(max(batch, 2) + 1), trace(max(batch, 2) + 2)]
         return _Writer(traces, max(batch, 2)).lines(heading)
     except (_DoesNotScale, RuntimeError, ValueError, AssertionError, IndexError):
+        heading["warnings"] = [
+            *heading["warnings"],
+            f"its sizes do not follow the first dimension of its input, which is taken for a batch of {batch} samples",
+        ]
         return _Writer([example], batch).lines(heading | {"scales": False})

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from unittest import mock
@@ -94,6 +94,23 @@ def _dispatching(as_gpu: bool, differences: list[str]) -> Iterator[None]:
         return plain_attention(query, key, value, attn_mask, 0.0 if as_gpu else dropout_p, *more, **named)
 
     with mock.patch.multiple(functional, dropout=dropout, scaled_dot_product_attention=attention):
+        yield
+
+
+@contextmanager
+def _autocasting() -> Iterator[None]:
+    """The fake tensors are on the CPU, so a GPU's autocast becomes the CPU's."""
+    construct = torch.autocast.__init__
+
+    def on_cpu(self: Any, device_type: str, dtype: Any = None, *more: Any, **named: Any) -> None:
+        construct(self, "cpu", dtype or torch.get_autocast_dtype(device_type), *more, **named)
+
+    is_within_one = torch.autocast_increment_nesting() > 1
+    torch.autocast_decrement_nesting()
+    is_on_gpu = torch.is_autocast_enabled("cuda")
+    if is_within_one and not is_on_gpu and not torch.is_autocast_enabled("cpu"):
+        raise InputError("the autocast around this call is off, as CUDA's is without a GPU; use torch.autocast('cpu')")
+    with mock.patch.object(torch.autocast, "__init__", on_cpu), torch.autocast("cuda") if is_on_gpu else nullcontext():
         yield
 
 
@@ -222,6 +239,7 @@ def trace_step(model: Any, arguments: Any, loss: Loss, as_gpu: bool, batch: int,
         for context in (
             torch.random.fork_rng([]),
             torch.enable_grad(),
+            _autocasting(),
             _following(model, recorder),
             _dispatching(as_gpu, differences),
             recorder,

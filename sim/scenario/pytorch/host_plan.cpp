@@ -122,8 +122,8 @@ class HostPlanner {
     }
     throw SimulationError(fmt::format(
         "out of memory under the runtime {}: the program needs {} in {}, which has {}. At its peak it holds {}. "
-        "A smaller microbatch, recompute or loss_chunks saves activations, and state=bf16 or lora saves optimiser "
-        "state{}",
+        "Activations depend on microbatch, recompute and loss_chunks, and the optimiser state on state, freeze and "
+        "lora{}",
         machine_.runtime().name, format_bytes(own.peak_bytes), memory == kHostRam ? "host RAM" : hardware.name,
         format_bytes(hardware.capacity_bytes), join(parts),
         memory == kHostRam ? "" : "; with a scheduler, data are evicted to host RAM"));

@@ -12,7 +12,7 @@ bool is_within(const std::string& name, const std::string& outer) { return (name
 void freeze_through_block(OperatorGraph& graph, std::uint32_t blocks) {
   const auto last = std::ranges::find(graph.layers.rbegin(), graph.layers.rend(), blocks - 1, &LayerNotes::block);
   if (last == graph.layers.rend())
-    reject("freeze: the network has fewer than {} blocks; name its layers instead", blocks);
+    reject("freeze: the network has no block number {}; name its layers instead", blocks);
   const auto end = static_cast<LayerId>(last.base() - graph.layers.begin());
   for (const Operator& call : graph.operators) {
     for (const Use use : call.uses) {
@@ -48,17 +48,18 @@ void prune(OperatorGraph& graph, const TrainingPlan& plan) {
   for (const TensorId output : graph.outputs) is_needed[output] = true;
 
   std::vector<Operator> kept;
-  for (auto call = graph.operators.rbegin(); call != graph.operators.rend(); ++call) {
+  for (std::size_t index = graph.operators.size(); index-- > 0;) {
+    Operator& call = graph.operators[index];
     const auto is_wasted = [&](Use use) { return use.mode == AccessMode::write && !is_needed[use.tensor]; };
     const bool has_use =
-        std::ranges::any_of(call->uses, [&](Use use) { return use.mode != AccessMode::read && is_needed[use.tensor]; });
-    if (call->phase == Operator::Phase::loss && !plan.has_backward) continue;
-    if (!has_use && call->is_on_way_back()) continue;
-    if (has_use && call->phase != Operator::Phase::loss) std::erase_if(call->uses, is_wasted);
-    for (const Use use : call->uses) {
+        std::ranges::any_of(call.uses, [&](Use use) { return use.mode != AccessMode::read && is_needed[use.tensor]; });
+    if (call.phase == Operator::Phase::loss && !plan.has_backward) continue;
+    if (!has_use && call.is_on_way_back()) continue;
+    if (has_use && call.phase != Operator::Phase::loss) std::erase_if(call.uses, is_wasted);
+    for (const Use use : call.uses) {
       if (use.mode != AccessMode::write) is_needed[use.tensor] = true;
     }
-    kept.push_back(std::move(*call));
+    kept.push_back(std::move(call));
   }
   graph.operators.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
 }
