@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
 """Calibrates this machine through PyTorch, then sets predictions beside real training steps at other batch sizes.
 
-It uses the GPU if there is one, and otherwise one thread of the CPU. DAGCAST_PYTHON names a Python that has PyTorch.
+It uses the GPU, or one thread of the CPU. DAGCAST_PYTHON names a Python that has PyTorch.
 Exits 1 if a prediction is more than 10% off.
 """
 
 import argparse
+import itertools
+import statistics
 import sys
 import tempfile
+from typing import Any
 
 from common import BIN, measure, print_table
 
@@ -28,40 +31,41 @@ def at_batch(network: str, batch: int) -> str:
     return f"--workload={network},batch={batch},microbatch={batch}"
 
 
+def compare(results: list[Any]) -> tuple[float, list[str]]:
+    """The error in time over several validations of one case, and its cells."""
+    runs_s = [time_s for result in results for time_s in result["measured_runs_s"]]
+    low_s, middle_s, high_s = statistics.quantiles(runs_s, n=4, method="inclusive")
+    first = results[0]
+    error = first["predicted_s"] / middle_s - 1
+    cells = [f"{1e3 * middle_s:.4g} ms", f"{(high_s - low_s) / middle_s:.1%}", f"{error:+.1%}"]
+    for figure in ("peak_bytes", "energy_j"):
+        predicted, measured = first[f"predicted_{figure}"], first[f"measured_{figure}"]
+        cells.append(f"{predicted / measured - 1:+.1%}" if predicted and measured else "")
+    return error, cells
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=NETWORKS)
+    parser.add_argument(
+        "--processes", type=int, default=5, help="for each case, since a step's time differs between them"
+    )
     arguments = parser.parse_args()
     program, errors = str(BIN / "dagcast"), []
     table = [["network", "batch", "measured", "spread", "error", "in memory", "in energy"]]
     for network, calibrated in NETWORKS[arguments.device]:
+        results: dict[int, list[Any]] = {3 * calibrated // 4: [], 3 * calibrated // 2: []}
         with tempfile.TemporaryDirectory() as scratch:
             platform = f"{scratch}/machine.yaml"
-            measure(
-                [
-                    program,
-                    "calibrate",
-                    "--runtime=pytorch",
-                    f"--only={arguments.device}",
-                    at_batch(network, calibrated),
-                    f"--out={platform}",
-                ]
-            )
-            for batch in (3 * calibrated // 4, 3 * calibrated // 2):
-                result = measure(
-                    [program, "validate", f"--platform={platform}", at_batch(network, batch), "--json"]
-                ).result()
-                errors.append(abs(result["error"]))
-                pairs = [
-                    (result[f"predicted_{figure}"], result[f"measured_{figure}"])
-                    for figure in ("peak_bytes", "energy_j")
-                ]
-                others = [
-                    f"{predicted / measured - 1:+.1%}" if predicted and measured else ""
-                    for predicted, measured in pairs
-                ]
-                times = [f"{1e3 * result['measured_s']:.4g} ms", f"{result['spread']:.1%}", f"{result['error']:+.1%}"]
-                table.append([network.partition(":")[0], str(batch), *times, *others])
+            choice = ["--runtime=pytorch", f"--only={arguments.device}", at_batch(network, calibrated)]
+            measure([program, "calibrate", *choice, f"--out={platform}"])
+            for _, batch in itertools.product(range(arguments.processes), results):
+                command = [program, "validate", f"--platform={platform}", at_batch(network, batch), "--json"]
+                results[batch].append(measure(command).result())
+        for batch, own in results.items():
+            error, cells = compare(own)
+            errors.append(abs(error))
+            table.append([network.partition(":")[0], str(batch), *cells])
     print_table(table)
     return 0 if max(errors) <= LARGEST_ERROR else 1
 

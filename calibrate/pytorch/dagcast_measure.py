@@ -668,6 +668,15 @@ def find_sensor(device: Device, log: Log) -> Sensor | None:
         return None
 
 
+def keep_freed_memory() -> None:
+    """By chance of the heap's layout, glibc may return freed pages, so that every call or step faults them in again."""
+    trim_threshold, mmap_threshold = -1, -3
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        # The most that it rises to in a real program. Larger tensors fault there too.
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
 def calibrate(kernels: list[Kernel], device: Device, log: Log, is_quick: bool) -> None:
     def job(name: str, function: Callable[..., str], *arguments: object) -> tuple[str, Callable[[], str]]:
         return name, lambda: function(*arguments)
@@ -1020,6 +1029,7 @@ def main() -> int:
         print("dagcast_measure: PyTorch finds no such GPU", file=sys.stderr)
         return NO_GPU
     torch.set_num_threads(1)
+    keep_freed_memory()
     torch.backends.cudnn.benchmark = True
     if device.kind == "cuda":
         # A graph cannot be captured on the default stream, and a backward kernel runs on that of its forward one.
