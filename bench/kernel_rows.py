@@ -1,7 +1,6 @@
 """Reads tables of measured GPU kernels, and prices their rows with `dagcast costs`. docs/gpus.md lists the columns."""
 
 import json
-import subprocess
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from common import BIN
+from common import BIN, measure
 from training_rows import Row, read_table
 
 # The kernel behind a table's kernel and implementation. Other implementations of these are not modelled.
@@ -156,10 +155,7 @@ def price(platform: str, measurements: list[Measurement]) -> list[tuple[float, f
         json.dump({"format": 1, "tasks": tasks}, graph)
         graph.flush()
         command = [str(BIN / "dagcast"), "costs", "--platform", platform, "--workload", graph.name, "--json"]
-        process = subprocess.run(command, capture_output=True, text=True)
-    if process.returncode != 0:
-        raise SystemExit(process.stderr)
-    rows: list[dict[str, Any]] = json.loads(process.stdout)["kernels"]
+        rows: list[dict[str, Any]] = measure(command).result()["kernels"]
     costs = {(row["kernel"], row["precision"], row["shape"]): row for row in rows if row["group"] == "gpu"}
     prices = []
     for one in measurements:

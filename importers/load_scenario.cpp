@@ -14,6 +14,10 @@ bool wants_pytorch(const RunRequest& request) { return request.scheduler.empty()
 
 }  // namespace
 
+bool is_network(const TaskGraph& graph) {
+  return graph.annotations().training || !graph.annotations().requests.empty();
+}
+
 std::optional<Platform> load_named_platform(const RunRequest& request) {
   std::optional<Platform> platform =
       load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
@@ -22,7 +26,7 @@ std::optional<Platform> load_named_platform(const RunRequest& request) {
 }
 
 void check_choice_of_runtime(const RunRequest& request, const Platform& platform, const TaskGraph& graph) {
-  if (wants_pytorch(request) && !graph.annotations().training && graph.annotations().requests.empty())
+  if (wants_pytorch(request) && !is_network(graph))
     reject("{} is no network, so it needs a --scheduler; see: dagcast list schedulers", request.workload);
   check_need_of_scheduler(request, platform.runtime);
 }

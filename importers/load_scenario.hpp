@@ -8,6 +8,9 @@ namespace dagcast {
 /// Reads the platform and the workload that the request names.
 Scenario load_scenario(const RunRequest& request);
 
+/// Whether it trains or serves a network, and so may run without a scheduler.
+bool is_network(const TaskGraph& graph);
+
 /// With the request's runtime, which is `pytorch` if it names neither one nor a scheduler. Nothing for a recorded
 /// machine.
 std::optional<Platform> load_named_platform(const RunRequest& request);

@@ -11,7 +11,6 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "platforms/files/figure_text.hpp"
-#include "platforms/files/group_reader.hpp"
 #include "platforms/files/presets.hpp"
 #include "platforms/files/runtime_file.hpp"
 
@@ -147,7 +146,7 @@ RuntimeSettings read_runtime_settings(const Field& block) {
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 8);
+  values.reserve(kTimes.size() + kHabits.size() + 7);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
   for (const Times& times : kTimesByScheduler) {
     std::vector<std::string> items;

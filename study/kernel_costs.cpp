@@ -28,10 +28,9 @@ Cost cost_without_others(DeviceGroup& group, const Operation& operation, double 
 
 KernelCosts list_kernel_costs(const RunRequest& request) {
   TaskGraph graph = load_workload(request.workload);
-  const bool is_network = graph.annotations().training || !graph.annotations().requests.empty();
   std::optional<Platform> named =
-      is_network ? load_named_platform(request)
-                 : load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+      is_network(graph) ? load_named_platform(request)
+                        : load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
   Platform platform =
       named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides, request.runtime);
   adapt(platform, graph);

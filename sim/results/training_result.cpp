@@ -6,6 +6,7 @@
 #include <map>
 
 #include "platforms/cost_model.hpp"
+#include "sim/scenario/adaptation.hpp"
 
 namespace dagcast {
 namespace {
@@ -60,9 +61,10 @@ void scale_totals(RunResult& result, double factor) {
 Precision main_precision(const TaskGraph& graph, const TrainingRun& run) {
   if (run.precision != Precision::fp32) return run.precision;
   std::map<Precision, double> flops{{Precision::fp32, 0}};
-  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
-    const Operation& operation = graph.operations()[graph.task(task).operation];
-    if (operation.work) flops[operation.precision] += operation.work->flops;
+  const std::vector<double> calls = count_calls(graph);
+  for (OperationId id = 0; id < calls.size(); ++id) {
+    const Operation& operation = graph.operations()[id];
+    if (operation.work) flops[operation.precision] += calls[id] * operation.work->flops;
   }
   return std::ranges::max_element(flops, {}, &std::pair<const Precision, double>::second)->first;
 }

@@ -43,9 +43,11 @@ void doubt_kernel_names(const Machine& machine, const TaskGraph& graph, const Na
   }
 }
 
-void doubt_precision(const DeviceGroup& group, const Operation& operation, Names& doubts) {
-  if (group.kind == DeviceKind::gpu && operation.precision > Precision::tf32 &&
-      !group.peak_flops_per_s.contains(operation.precision) && group.peak_flops_per_s.contains(Precision::fp16)) {
+void doubt_precision(const DeviceGroup& group, const Operation& operation, CostClass source, Names& doubts) {
+  const bool lacks_peak = group.kind == DeviceKind::gpu && operation.precision > Precision::tf32 &&
+                          !group.peak_flops_per_s.contains(operation.precision) &&
+                          group.peak_flops_per_s.contains(Precision::fp16);
+  if (lacks_peak && (source == CostClass::estimated || deciding_profile(group, operation))) {
     doubts.insert(fmt::format("group {} has no peak_{}, so such kernels run at its speed in {}", quote(group.name),
                               precision_name(operation.precision),
                               has_tensor_cores(group, operation.precision) ? "bf16" : "fp32"));
@@ -103,11 +105,10 @@ std::set<std::string> doubts_about_costs(const Machine& machine, const TaskGraph
     for (GroupId group = 0; group < machine.groups().size(); ++group) {
       const CostClass source = costs.cost(operation, group).source;
       const Operation& own = graph.operations()[operation];
-      if (source == CostClass::estimated || (own.times.empty() && deciding_profile(machine.groups()[group], own)))
-        doubt_precision(machine.groups()[group], own, doubts);
+      doubt_precision(machine.groups()[group], own, source, doubts);
       if (source == CostClass::extrapolated) doubt_scaled_rows(machine.groups()[group], own, doubts);
       if (source != CostClass::estimated) continue;
-      estimated.insert(graph.operations()[operation].kernel);
+      estimated.insert(own.kernel);
       doubt_estimate(machine, graph, costs, operation, group, doubts);
     }
   }

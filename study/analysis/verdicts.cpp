@@ -191,11 +191,9 @@ Verdict judge_evictions(const Analysis& analysis, const Contest& contest, const 
   Verdict verdict = judge(analysis, distinct, evictions, metric, comparisons);
   const auto is_runtime = [&](std::size_t member) { return analysis.configurations[member].eviction == kNoEviction; };
   if (verdict.text.starts_with("unknown") || std::ranges::all_of(distinct.members, is_runtime)) return verdict;
-  if (std::ranges::any_of(distinct.members, is_runtime))
-    return {std::nullopt,
-            "the ranks bypass the scheduler, so only the runtime and its eviction differ: " + verdict.text,
-            verdict.is_tested, verdict.outcome + " (scheduler bypassed)"};
-  return {std::nullopt, "the ranks bypass the scheduler, so only the eviction policy differs: " + verdict.text,
+  const char* difference = std::ranges::any_of(distinct.members, is_runtime) ? "the runtime and its eviction differ"
+                                                                             : "the eviction policy differs";
+  return {std::nullopt, fmt::format("the ranks bypass the scheduler, so only {}: {}", difference, verdict.text),
           verdict.is_tested, verdict.outcome + " (scheduler bypassed)"};
 }
 

@@ -147,13 +147,12 @@ TransformerRun read_transformer_run(Transformer model, Options options) {
   change_model(options, model);
   complete_model(options, model);
   choose_batch(options, model.sequence);
+  const bool is_eager = choose(options, "kernels", {"fused", "eager"}) == 1;
   // PyTorch's fused attention cannot cap the scores.
-  if (model.caps_scores && choose(options, "kernels", {"fused", "eager"}) == 1)
-    options.set_fallback("attention", "unfused");
+  if (model.caps_scores && is_eager) options.set_fallback("attention", "unfused");
   TransformerRun run{
       model, read_training_plan(options),
-      static_cast<TransformerRun::Attention>(choose(options, "attention", {"fused", "flash2", "unfused"})),
-      choose(options, "kernels", {"fused", "eager"}) == 1};
+      static_cast<TransformerRun::Attention>(choose(options, "attention", {"fused", "flash2", "unfused"})), is_eager};
   if (run.plan.loss == Loss::fused) run.plan.loss = run.is_eager ? Loss::eager : Loss::in_place;
   if (!run.plan.has_backward) run.model.drops_residuals = run.model.drops_attention = false;
   return run;
