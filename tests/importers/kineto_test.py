@@ -283,8 +283,8 @@ def product_s(bench):
 
 def test_a_tiny_product_leaves_a_large_one_at_the_data_sheets_rate(bench):
     traced_platform(bench, operator(1, "aten::mm", [[64, 64], [64, 64]], "float", 6), "NVIDIA A100-SXM4-40GB")
-    # NeuSight's large products on an A100 reach 85% to 97% of the peak.
-    assert 0.85 < 2 * 4000**3 / 19.5e12 / product_s(bench) < 0.97
+    # NeuSight's large products on an A100 of 40 GB reach 82% of the peak at the median, and 90% at best.
+    assert 0.85 < 2 * 4000**3 / 19.5e12 / product_s(bench) < 0.9
 
 
 @pytest.mark.parametrize("gpu", ["NVIDIA A100-SXM4-40GB MIG 1g.5gb", "NVIDIA GeForce RTX 4090 Laptop GPU"])
