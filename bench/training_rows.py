@@ -27,6 +27,19 @@ PRESETS = {
     "V100-SXM-16GB": "v100-16gb",
     "V100-SXM-32GB": "v100",
 }
+# With their networks.
+NODES = {"a100-40gb": "dgx-a100", "a100-80gb": "dgx-a100", "h100": "dgx-h100"}
+CARDS_PER_NODE = 8
+RUNTIMES = {
+    "megatron-deepspeed": "megatron-deepspeed",
+    "megatron": "megatron-deepspeed",
+    "composer-fsdp": "composer",
+    "nanotron": "nanotron",
+    "llmq": "llmq",
+}
+ATTENTION = {"unfused": "unfused", "unstated": "unfused", "flash2": "flash2", "flash-triton": "triton"}
+SHARDED = {"optimizer": "zero1", "gradients": "zero2", "weights": "zero3"}
+OFFLOADED = {"opt-m": "momentum", "opt-v": "variance", "quants": "weights", "residual": "residuals"}
 RECOMPUTED = {"block": "full", "ffn": "mlp", "swiglu": "activation"}
 # The rows that have no output layer do not say how large the embedding is, and its size costs no time.
 ANY_VOCABULARY = "32000"
@@ -38,13 +51,15 @@ class Case:
     workload: str
     runtime: str = "pytorch"
     settings: tuple[str, ...] = ()
+    wants_rank_0: bool = False  # for its memory, in place of the fullest
 
 
 @dataclass(frozen=True)
 class Prediction:
     step_s: float
     peak_bytes: int
-    energy_j: float | None  # of the GPU alone
+    energy_j: float | None  # of the GPUs alone
+    mean_power_w: float | None  # of the whole machine
 
 
 def read_table(path: Path) -> list[Row]:
@@ -61,7 +76,7 @@ def architecture(row: Row, family: str) -> dict[str, str]:
         name: row[name] for name in ("layers", "hidden", "heads", "kv_heads", "ffn", "sequence", "batch", "precision")
     }
     activation = "gelu_tanh" if row["activation"] == "gelu-tanh-unfused" else row["activation"].partition("-")[0]
-    attention = {"unfused": "unfused", "unstated": "unfused", "flash2": "flash2"}.get(row["attention"], "fused")
+    attention = ATTENTION.get(row["attention"], "fused")
     return options | {"family": family, "gated": row["gated"], "activation": activation, "attention": attention}
 
 
@@ -81,29 +96,63 @@ def forward_pass(row: Row) -> Case:
     return Case(PRESETS[row["gpu"]], spell("transformer", options), settings=settings)
 
 
+def machine(row: Row) -> tuple[str, tuple[str, ...]]:
+    preset, gpus = PRESETS[row["gpu"]], int(row["gpus"])
+    if gpus == 1:
+        return preset, ()
+    in_node = min(gpus, int(row.get("gpus_per_node") or gpus))
+    if preset not in NODES:
+        return preset, (f"devices.gpu.count={in_node}",)
+    settings = [] if in_node == CARDS_PER_NODE else [f"devices.gpu.count={in_node}"]
+    if preset == "a100-40gb":
+        link = "link: {bandwidth: 25GB/s, latency: 10us, shared_by: 2}"
+        peer_link = "peer_link: {bandwidth: 240GB/s, latency: 10us, switched: true}"
+        settings = [f"devices.gpu={{model: a100, count: {in_node}, memory: 39GiB, {link}, {peer_link}}}"]
+    if gpus > in_node:
+        settings.append(f"cluster.nodes={-(-gpus // in_node)}")
+        if row["node_network_bit_per_s"]:
+            settings.append(f"cluster.network.bandwidth={float(row['node_network_bit_per_s']) / CARDS_PER_NODE}bit/s")
+    return NODES[preset], tuple(settings)
+
+
 def resnet_step(row: Row) -> Case:
-    options = {
-        "batch": row["batch"],
-        "microbatch": row["batch"],
-        "precision": row["precision"],
-        "optimizer": row["optimizer"],
-    }
+    gpus, batch = int(row["gpus"]), int(row["batch"])
+    options = {"batch": row["batch"], "microbatch": str(-(-batch // gpus))}
+    options |= {"precision": row["precision"], "optimizer": row["optimizer"]}
+    if gpus > 1:
+        options["replicas"] = row["gpus"]
+    platform, settings = machine(row)
     # This table tells tf32 from fp32.
-    return Case(PRESETS[row["gpu"]], spell("resnet50", options), settings=("runtime.tf32_convolutions=false",))
+    return Case(platform, spell("resnet50", options), settings=(*settings, "runtime.tf32_convolutions=false"))
+
+
+def parallelism(row: Row) -> dict[str, str]:
+    mesh = {"replicas": row["dp"], "tensor": row["tp"], "stages": row["pp"], "interleave": row["interleave"]}
+    options = {name: size for name, size in mesh.items() if size != "1"}
+    if row["sequence_parallel"] == "1" and row["tp"] != "1":
+        options["sequence_parallel"] = "true"
+    sharding = max(SHARDED.get(part, part) for part in row["sharding"].split("+"))
+    if sharding != "none":
+        options |= {"sharding": sharding, "replicas": row["dp"]}
+    offloaded = {OFFLOADED.get(part, part) for part in (row.get("offload") or "none").split("+")} - {"none"}
+    # With no copy in another precision, LLMQ's master weights are the weights.
+    if "master" in offloaded and row["precision"] != "fp8":
+        offloaded.add("weights")
+    if offloaded:
+        options["offload"] = "+".join(sorted(offloaded))
+    return options
 
 
 def transformer_step(row: Row) -> Case:
-    options = architecture(row, row["family"]) | {
-        "microbatch": row["microbatch"],
-        "norm": row["norm"],
-        "tied": row["tied_output"],
-    }
+    options = architecture(row, row["family"]) | parallelism(row)
+    options |= {"microbatch": row["microbatch"], "norm": row["norm"], "tied": row["tied_output"]}
     options |= (
         {"vocabulary": ANY_VOCABULARY, "head": "false"}
         if row["vocabulary"] == "0"
         else {"vocabulary": row["vocabulary"]}
     )
-    options["kernels"] = "eager" if row["framework"] == "transformers" else "fused"
+    if row["framework"] == "transformers":
+        options["kernels"] = "eager"
     if row["timed"] == "forward":
         options["backward"] = "false"
     else:
@@ -114,15 +163,19 @@ def transformer_step(row: Row) -> Case:
             options["state"] = "bf16"
         if row["framework"] == "transformers":
             options["loss"] = "sum"
+        if row.get("fsdp_mixed_precision") == "DEFAULT":
+            options["gradient_precision"] = "fp32"
         for flag in row.get("other_flags", "").split():
             if flag.startswith("lmhead-chunks="):
                 options["loss_chunks"] = flag.partition("=")[2]
-    return Case(PRESETS[row["gpu"]], spell("transformer", options), "llmq" if row["framework"] == "llmq" else "pytorch")
+    platform, settings = machine(row)
+    runtime = RUNTIMES.get(row["framework"], "pytorch")
+    return Case(platform, spell("transformer", options), runtime, settings, "rank0_memory_bytes" in row)
 
 
 def case_of(row: Row) -> Case | None:
-    """Nothing for a row that dagcast cannot express: one on several GPUs, or one that offloads."""
-    if row["gpu"] not in PRESETS or row.get("gpus", "1") != "1" or row.get("offload", "none") not in ("none", ""):
+    """Nothing for a GPU that has no preset."""
+    if row["gpu"] not in PRESETS:
         return None
     if "clock_set_hz" in row:
         return forward_pass(row)
@@ -137,5 +190,12 @@ def predict(case: Case) -> Prediction | str:
     if process.returncode != 0:
         return process.stderr.strip()
     result = json.loads(process.stdout)
-    gpu = next(worker for worker in result["workers"] if worker["kind"] == "gpu")
-    return Prediction(result["training"]["step_s"], sum(result["training"]["memory"].values()), gpu["energy_j"])
+    training = result["training"]
+    memory = training["ranks"][0]["memory"] if case.wants_rank_0 else training["memory"]
+    energies_j = [worker["energy_j"] for worker in result["workers"] if worker["kind"] == "gpu" and worker["tasks"] > 0]
+    return Prediction(
+        training["step_s"],
+        sum(memory.values()),
+        None if None in energies_j else sum(energies_j),
+        result["energy_j"] and result["energy_j"] / result["makespan_s"],
+    )

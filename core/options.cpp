@@ -30,7 +30,11 @@ Spec parse_spec(const std::string& text) {
 Options::Options(Spec spec, std::vector<OptionInfo> declared) : spec_(std::move(spec)), declared_(std::move(declared)) {
   std::vector<std::string> known;
   known.reserve(declared_.size());
-  for (const OptionInfo& option : declared_) known.push_back(option.name);
+  for (OptionInfo& option : declared_) {
+    known.push_back(option.name);
+    if (const auto own = spec_.context.fallbacks.find(option.name); own != spec_.context.fallbacks.end())
+      option.fallback = own->second;
+  }
   for (const auto& option : spec_.options) {
     if (std::ranges::find(known, option.first) == known.end()) {
       reject("{}: {}", spec_.name, unknown_name("option", option.first, known));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,10 +11,22 @@
 
 namespace dagcast {
 
+/// What a workload may know of the run that it is built for.
+struct RunContext {
+  /// The runtime's defaults, for the options that the workload has.
+  std::map<std::string, std::string> fallbacks = {};
+  std::uint32_t ranks = 0;  // of the machine; 0 where there is no machine
+  /// Whether a task may stand for earlier ones, which needs a runtime that evicts nothing.
+  bool may_repeat = false;
+  /// How many ranks in a row share a node, a link or a card. Empty unless one rank may stand for others.
+  std::vector<std::uint32_t> rank_periods = {};
+};
+
 /// A name or a path with its options, as typed: "cholesky:tiles=40,tile=960".
 struct Spec {
   std::string name;
   std::vector<std::pair<std::string, std::string>> options;
+  RunContext context = {};
 };
 
 /// The name of an existing file is taken whole, even if it holds a colon.
@@ -33,6 +46,7 @@ class Options {
   /// For a default that depends on the input.
   void set_fallback(std::string_view name, std::string value);
 
+  const RunContext& context() const { return spec_.context; }
   bool given(std::string_view name) const;
   const std::string& text(std::string_view name) const;
   std::int64_t integer(std::string_view name, std::int64_t min, std::int64_t max) const;

@@ -56,8 +56,9 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
   return parse_platform(read_file(spec.name), spec.name, overrides, runtime);
 }
 
-TaskGraph load_workload(const std::string& source) {
-  const Spec spec = parse_spec(source);
+TaskGraph load_workload(const std::string& source, const RunContext& context) {
+  Spec spec = parse_spec(source);
+  spec.context = context;
   if (const WorkloadInfo* generator = find_named(workloads(), spec.name)) {
     return generator->generate(Options(spec, generator->options));
   }

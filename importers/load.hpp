@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/graph/task_graph.hpp"
+#include "core/options.hpp"
 #include "platforms/platform.hpp"
 
 namespace dagcast {
@@ -16,7 +17,7 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
                        const std::string& runtime = {});
 
 /// A generator, a task-graph file, a network file, or anything that imports as a workload.
-TaskGraph load_workload(const std::string& source);
+TaskGraph load_workload(const std::string& source, const RunContext& context = {});
 
 /// Nothing if `platform` stands for the workload's recorded machine: by that name, or by naming the trace itself.
 std::optional<Platform> load_unless_recorded(const std::string& platform, const std::string& workload,

@@ -15,6 +15,9 @@ bool is_network(const TaskGraph& graph);
 /// machine.
 std::optional<Platform> load_named_platform(const RunRequest& request);
 
+/// The request's workload, built for that platform. It is whole if there is none.
+TaskGraph load_workload_for(const RunRequest& request, const std::optional<Platform>& platform);
+
 /// Raises InputError if the request lacks a scheduler, or has one that its runtime cannot use.
 void check_choice_of_runtime(const RunRequest& request, const Platform& platform, const TaskGraph& graph);
 

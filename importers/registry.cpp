@@ -15,6 +15,7 @@
   ENTRY(starpu_sampling_importer) \
   ENTRY(wfformat_importer)        \
   ENTRY(hugging_face_importer)    \
+  ENTRY(nccl_tests_importer)      \
   ENTRY(dot_importer)             \
   ENTRY(hwloc_importer)           \
   ENTRY(simgrid_xml_importer)

@@ -15,6 +15,7 @@ namespace dagcast {
 namespace {
 
 constexpr double kMostFatTreeLinks = 200'000;
+constexpr int kMostCards = 128;
 
 Network::Topology parse_topology(std::string_view text) {
   const std::string name = lower_case(text);
@@ -38,8 +39,9 @@ void read_fat_tree(const Field& block, Network& network, std::size_t nodes) {
     block.fail("'down', 'up' and 'parallel_links' each take one number for every level of switches");
   double leaves = 1;
   for (const unsigned children : network.down) leaves *= children;
-  if (leaves < static_cast<double>(nodes))
-    block.require("down").fail(fmt::format("this tree has room for {} nodes, but the cluster has {}", leaves, nodes));
+  if (leaves < static_cast<double>(nodes * network.cards))
+    block.require("down").fail(fmt::format("this tree has room for {} {}, but the cluster has {}", leaves,
+                                           network.cards > 1 ? "cards" : "nodes", nodes * network.cards));
   double links = 0;
   double below = leaves;
   for (std::size_t level = 0; level < network.down.size(); ++level) {
@@ -52,8 +54,10 @@ void read_fat_tree(const Field& block, Network& network, std::size_t nodes) {
 
 Network read_network(const Field& block, std::size_t nodes) {
   block.allow_keys({"topology", "bandwidth", "latency", "backbone", "down", "up", "parallel_links", "idle_power",
-                    "busy_power", "power_is_estimate"});
+                    "busy_power", "power_is_estimate", "cards", "gpu_direct"});
   Network network{.bandwidth_bytes_per_s = block.require("bandwidth").parse(parse_bytes_per_second)};
+  if (const auto cards = block.find("cards")) network.cards = cards->integer(1, kMostCards);
+  block.read("gpu_direct", network.is_gpu_direct, parse_boolean);
   block.read("topology", network.topology, parse_topology);
   block.read("latency", network.latency_s, parse_seconds);
   block.read("backbone", network.backbone_bytes_per_s, parse_bytes_per_second);
@@ -90,6 +94,8 @@ void write_network(std::ostream& out, const Network& network) {
   out << fmt::format("  network:\n    topology: {}\n    bandwidth: {}\n    latency: {}\n",
                      network.topology == Network::Topology::star ? "star" : "fat-tree",
                      bandwidth_text(network.bandwidth_bytes_per_s), time_text(network.latency_s));
+  if (network.cards > 1) out << fmt::format("    cards: {}\n", network.cards);
+  if (network.is_gpu_direct) out << "    gpu_direct: true\n";
   if (network.backbone_bytes_per_s)
     out << fmt::format("    backbone: {}\n", bandwidth_text(*network.backbone_bytes_per_s));
   levels("down", network.down);
@@ -102,6 +108,15 @@ void write_network(std::ostream& out, const Network& network) {
 }
 
 }  // namespace
+
+double Network::latency_between_s(std::uint32_t card, std::uint32_t other) const {
+  std::size_t level = 0;
+  for (; level < down.size() && card != other; ++level) {
+    card /= down[level];
+    other /= down[level];
+  }
+  return 2 * static_cast<double>(std::max<std::size_t>(1, level)) * latency_s;
+}
 
 std::size_t Cluster::node_count() const {
   std::size_t count = nodes;

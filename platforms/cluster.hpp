@@ -20,7 +20,9 @@ struct Network {
   enum class Topology : std::uint8_t { star, fat_tree };
 
   Topology topology = Topology::star;
-  double bandwidth_bytes_per_s = 0;
+  std::uint32_t cards = 1;                     // of each node, each with a link of its own
+  bool is_gpu_direct = false;                  // a device reaches its card without passing through host RAM
+  double bandwidth_bytes_per_s = 0;            // of each link
   double latency_s = 0;                        // of each link on a route
   std::optional<double> backbone_bytes_per_s;  // of a star: shared by all traffic
   // Of a fat tree, by level from the nodes up: a switch's children, a child's parents, and the links between two.
@@ -28,8 +30,11 @@ struct Network {
   std::vector<unsigned> up;
   std::vector<unsigned> parallel_links;
   std::optional<double> idle_power_w;  // per node, with its share of the switches
-  std::optional<double> busy_power_w;  // while it sends at full rate
+  std::optional<double> busy_power_w;  // while it sends at full rate on all its cards
   bool power_is_estimate = false;
+
+  /// Of the route between two cards, which are numbered node by node.
+  double latency_between_s(std::uint32_t card, std::uint32_t other) const;
 };
 
 /// Nodes that differ from the one that the file describes.

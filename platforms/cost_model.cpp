@@ -228,9 +228,20 @@ bool may_run(const DeviceGroup& group, const Operation& operation) {
   return !group.only_kernels || std::ranges::count(*group.only_kernels, operation.kernel) > 0;
 }
 
+// The longest start of the kernel's name has its own factor, which comes on top of the default.
+double slowdown_of(const DeviceGroup& group, const Operation& operation) {
+  double all = 1;
+  double own = 1;
+  for (const auto& [start, factor] : group.slowdowns) {
+    if (start == "default") all = factor;
+    if (operation.kernel.starts_with(start)) own = factor;
+  }
+  return operation.times.empty() ? all * own : 1;
+}
+
 // Without the one that the GPU's model gives, if `is_profiled`.
 std::vector<Cost> unscaled_costs(const DeviceGroup& group, const Operation& operation, bool is_profiled) {
-  if (operation.is_communication()) return {Cost{}};
+  if (operation.is_communication() || operation.is_repeat()) return {Cost{}};
   std::vector<Cost> costs;
   for (const GroupTime& given : operation.times) {
     if (given.group == group.name) costs.push_back({given.time_s, CostClass::given});
@@ -275,7 +286,8 @@ std::optional<KernelProfile> deciding_profile(const DeviceGroup& group, const Op
       });
   const std::optional<Cost> measured = from_own_or_like_samples(group, operation);
   if (has_own_layer || (measured && measured->source != CostClass::extrapolated)) return std::nullopt;
-  const std::optional<KernelProfile> profile = profile_kernel(group, operation);
+  std::optional<KernelProfile> profile = profile_kernel(group, operation);
+  if (profile) profile->slow_down(slowdown_of(group, operation));
   // A memory-bound kernel grows so simply that the GPU's own rows are better than a kin's model.
   if (measured && profile && profile->source == CostClass::estimated && !find_kernel(operation.kernel)->calls_library())
     return std::nullopt;
@@ -301,6 +313,7 @@ std::optional<double> worker_bytes_per_s(const DeviceGroup& group) {
 std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation) {
   const std::optional<KernelProfile> profile = deciding_profile(group, operation);
   std::vector<Cost> costs = unscaled_costs(group, operation, profile.has_value());
+  for (Cost& cost : costs) cost.time_s *= slowdown_of(group, operation);
   const bool is_modelled = profile && (costs.empty() || group.kernels.contains(operation.kernel));
   if (is_modelled) costs.insert(costs.begin(), cost_at_clock(group, *profile));
   for (Cost& cost : costs) {

@@ -54,6 +54,13 @@ class Machine {
     GroupId first_group;
   };
 
+  /// Where a rank runs, under its node's own ids.
+  struct Seat {
+    ClusterNodeId node = 0;
+    WorkerId worker = kNoId;  // kNoId on a node without accelerators
+    MemoryId memory = kHostRam;
+  };
+
   /// Raises InputError if a device's memory has no link to or from host RAM.
   explicit Machine(Platform platform);
   /// All the nodes at once. For a cluster that is a list of workers and memories to report on, with no routes; policies
@@ -62,9 +69,24 @@ class Machine {
 
   /// None unless this is a whole cluster.
   const std::vector<Member>& members() const { return members_; }
+  /// The machine itself unless it is a whole cluster.
+  const Machine& node(ClusterNodeId id) const { return members_.empty() ? *this : *members_[id].machine; }
+  /// By rank: the accelerators, and each node that has none.
+  std::vector<Seat> seats() const;
+  /// The network card that a node's accelerator is nearest to.
+  std::uint32_t card_of(WorkerId accelerator) const {
+    return accelerator * platform_.cluster.network->cards / accelerator_count_;
+  }
   /// With the count of one node, on which its kernel costs depend.
   const DeviceGroup& group_in_node(GroupId group) const {
     return members_.empty() ? groups()[group] : groups_in_node_[group];
+  }
+  /// A seat's worker and memory under this machine's ids.
+  WorkerId worker_at(Seat seat) const {
+    return members_.empty() ? seat.worker : members_[seat.node].workers[seat.worker];
+  }
+  MemoryId memory_at(ClusterNodeId node, MemoryId memory) const {
+    return members_.empty() ? memory : members_[node].first_memory + memory;
   }
   /// kNoId without one.
   NodeId disk() const { return disk_; }

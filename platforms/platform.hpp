@@ -10,6 +10,7 @@
 #include "core/graph/kernel.hpp"
 #include "core/ids.hpp"
 #include "platforms/cluster.hpp"
+#include "platforms/collective_curve.hpp"
 #include "platforms/gpu_model.hpp"
 #include "platforms/power_settings.hpp"
 #include "platforms/runtime_settings.hpp"
@@ -95,6 +96,7 @@ struct DeviceGroup {
   std::optional<Link> peer_link;
   std::uint32_t devices_per_link = 1;  // neighbours behind one switch share `link`
   bool peer_link_is_switched = false;  // `peer_link` is then each device's port, not each pair's cable
+  std::vector<CollectiveCurve> collectives;
 
   std::map<Precision, double> peak_flops_per_s;
   std::optional<double> memory_bandwidth_bytes_per_s;  // in host RAM: of the whole group
@@ -108,6 +110,7 @@ struct DeviceGroup {
   double bandwidth_efficiency = kDefaultBandwidthEfficiency;
   double kernel_latency_s = 0;
   double speedup = 1;
+  FactorByKernel slowdowns;  // a run takes them from its runtime
   std::map<std::string, std::vector<KernelSample>, std::less<>> kernels;
   std::map<std::string, std::vector<KernelFit>, std::less<>> fits;
 
@@ -128,6 +131,14 @@ struct Disk {
   std::uint32_t read_ahead_tasks = 0;
 };
 
+/// What it costs to move data. Such figures are always estimates.
+struct TransferPower {
+  double waiting_w = 0;  // above idle, of a device that runs no kernel while it copies or communicates
+  double joules_per_device_byte = 0;
+  double joules_per_link_byte = 0;  // within a node; a network has its own power
+  double joules_per_host_byte = 0;
+};
+
 /// A machine as its file describes it.
 struct Platform {
   std::string name;
@@ -135,6 +146,7 @@ struct Platform {
   std::vector<std::pair<std::string, std::string>> sources;  // which figures, and where they come from
   Bytes host_memory_bytes = kUnlimitedBytes;
   double base_power_w = 0;
+  std::optional<TransferPower> transfer_power;
   double link_speedup = 1;
   double host_speed = 1;  // of the thread that issues a program's operators
   std::vector<DeviceGroup> groups;

@@ -5,6 +5,7 @@
 #include <array>
 #include <ostream>
 
+#include "core/graph/kernel.hpp"
 #include "core/io/field.hpp"
 #include "core/io/yaml.hpp"
 #include "core/registry.hpp"
@@ -30,6 +31,8 @@ constexpr std::array kTimes{
     Time{"submit_overhead", &RuntimeSettings::submit_overhead_s},
     Time{"operator_overhead", &RuntimeSettings::operator_overhead_s},
     Time{"library_overhead", &RuntimeSettings::library_overhead_s},
+    Time{"collective_overhead", &RuntimeSettings::collective_overhead_s},
+    Time{"microbatch_overhead", &RuntimeSettings::microbatch_overhead_s},
     Time{"release_overhead", &RuntimeSettings::release_overhead_s},
     Time{"poll_overhead", &RuntimeSettings::poll_overhead_s},
     Time{"wake_overhead", &RuntimeSettings::wake_overhead_s},
@@ -54,6 +57,7 @@ constexpr std::array kHabits{
     Habit{"program_order", &RuntimeSettings::program_order},
     Habit{"adds_gradients_apart", &RuntimeSettings::adds_gradients_apart},
     Habit{"tf32_convolutions", &RuntimeSettings::tf32_convolutions},
+    Habit{"host_waits_for_inputs", &RuntimeSettings::host_waits_for_inputs},
     Habit{"submission_takes_worker", &RuntimeSettings::submission_takes_worker},
     Habit{"application_pauses", &RuntimeSettings::application_pauses},
     Habit{"prefetch_evicts", &RuntimeSettings::prefetch_evicts},
@@ -98,15 +102,41 @@ void read_scheduler_options(const Field& block, RuntimeSettings& settings) {
   }
 }
 
-std::string options_text(const RuntimeSettings& settings) {
-  std::vector<std::string> schedulers;
-  for (const auto& [scheduler, options] : settings.scheduler_options) {
-    std::vector<std::string> items;
-    for (const auto& [option, value] : options) items.push_back(yaml_string(option) + ": " + yaml_string(value));
-    schedulers.push_back(yaml_string(scheduler) + ": {" + join(items) + "}");
-  }
-  return "{" + join(schedulers) + "}";
+double parse_slowdown(std::string_view text, double least) {
+  constexpr double kLargest = 100;
+  const double factor = parse_number(text);
+  if (factor < least || factor > kLargest)
+    reject("a slow-down is a factor from {} to {}, not {}", least, kLargest, quote(text));
+  return factor;
 }
+
+void read_framework(const Field& block, RuntimeSettings& settings) {
+  block.read("overlap_slowdown", settings.overlap_slowdown,
+             [](std::string_view text) { return parse_slowdown(text, 1); });
+  if (const auto slowdowns = block.find("kernel_slowdowns")) {
+    const std::span<const KernelInfo> catalog = kernel_catalog();
+    for (const Field& entry : slowdowns->entries()) {
+      if (entry.key() != "default" &&
+          std::ranges::none_of(catalog, [&](const KernelInfo& kernel) { return kernel.name.starts_with(entry.key()); }))
+        entry.fail(unknown_name("kernel", entry.key(), names_of(catalog)));
+      settings.kernel_slowdowns[entry.key()] =
+          entry.parse([](std::string_view text) { return parse_slowdown(text, 0.01); });
+    }
+  }
+  if (const auto options = block.find("training_options")) {
+    for (const Field& option : options->entries()) settings.training_options[option.key()] = option.text();
+  }
+}
+
+std::string map_text(const auto& map, auto spell) {
+  std::vector<std::string> items;
+  items.reserve(map.size());
+  for (const auto& [key, value] : map) items.push_back(yaml_string(key) + ": " + spell(value));
+  return "{" + join(items) + "}";
+}
+
+std::string options_text(const std::map<std::string, std::string>& options) { return map_text(options, yaml_string); }
+std::string factor_text(double factor) { return fmt::format("{:.7g}", factor); }
 
 }  // namespace
 
@@ -116,7 +146,8 @@ void RuntimeSettings::clear_overheads() {
 
 RuntimeSettings read_runtime_settings(const Field& block) {
   std::vector<std::string_view> keys{
-      "base", "pooled_buffer_size", "pipeline_depth", "scheduler_options", "unfold_below", "eviction"};
+      "base",     "pooled_buffer_size", "pipeline_depth",   "scheduler_options", "unfold_below",
+      "eviction", "kernel_slowdowns",   "overlap_slowdown", "training_options"};
   for (const Time& time : kTimes) keys.push_back(time.key);
   for (const Times& times : kTimesByScheduler) keys.push_back(times.key);
   for (const Habit& habit : kHabits) keys.push_back(habit.key);
@@ -139,6 +170,7 @@ RuntimeSettings read_runtime_settings(const Field& block) {
     settings.pipeline_depth = static_cast<int>(depth->integer(1, kMaxPipelineDepth));
   }
   read_scheduler_options(block, settings);
+  read_framework(block, settings);
   if (const auto tasks = block.find("unfold_below")) settings.unfold_below = tasks->integer(0, INT32_MAX);
   if (const auto eviction = block.find("eviction")) settings.eviction = eviction->text();
   return settings;
@@ -146,17 +178,16 @@ RuntimeSettings read_runtime_settings(const Field& block) {
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 7);
+  values.reserve(kTimes.size() + kHabits.size() + 10);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
-  for (const Times& times : kTimesByScheduler) {
-    std::vector<std::string> items;
-    for (const auto& [scheduler, time_s] : settings.*times.member)
-      items.push_back(yaml_string(scheduler) + ": " + time_text(time_s));
-    values.emplace_back(times.key, "{" + join(items) + "}");
-  }
+  for (const Times& times : kTimesByScheduler)
+    values.emplace_back(times.key, map_text(settings.*times.member, time_text));
+  values.emplace_back("kernel_slowdowns", map_text(settings.kernel_slowdowns, factor_text));
+  values.emplace_back("overlap_slowdown", factor_text(settings.overlap_slowdown));
+  values.emplace_back("training_options", options_text(settings.training_options));
   values.emplace_back("pooled_buffer_size", fmt::format("{}B", settings.pooled_buffer_bytes));
   values.emplace_back("pipeline_depth", std::to_string(settings.pipeline_depth));
-  values.emplace_back("scheduler_options", options_text(settings));
+  values.emplace_back("scheduler_options", map_text(settings.scheduler_options, options_text));
   if (settings.unfold_below) values.emplace_back("unfold_below", std::to_string(*settings.unfold_below));
   for (const Habit& habit : kHabits) values.emplace_back(habit.key, settings.*habit.member ? "true" : "false");
   values.emplace_back("eviction", yaml_string(settings.eviction));

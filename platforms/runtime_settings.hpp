@@ -20,11 +20,16 @@ inline constexpr double kBytesPerMebibyte = 1 << 20;
 
 using TimeByScheduler = std::map<std::string, double, std::less<>>;
 
+/// By the start of a kernel's name, or "default".
+using FactorByKernel = std::map<std::string, double, std::less<>>;
+
 /// The task runtime's overheads and habits. docs/runtimes.md explains each.
 struct RuntimeSettings {
   double submit_overhead_s = 0;
   double operator_overhead_s = 0;
   double library_overhead_s = 0;
+  double collective_overhead_s = 0;
+  double microbatch_overhead_s = 0;
   double release_overhead_s = 0;
   double poll_overhead_s = 0;
   double wake_overhead_s = 0;
@@ -38,12 +43,15 @@ struct RuntimeSettings {
   double clearing_s_per_mib = 0;
   TimeByScheduler scheduler_overheads_s;
   TimeByScheduler contention_overheads_s;
+  FactorByKernel kernel_slowdowns;
+  double overlap_slowdown = 1;
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
   std::optional<std::uint32_t> unfold_below;
   bool program_order = false;
   bool adds_gradients_apart = false;
   bool tf32_convolutions = false;
+  bool host_waits_for_inputs = false;
   bool submission_takes_worker = false;
   bool application_pauses = false;
   bool prefetch_evicts = true;
@@ -61,6 +69,8 @@ struct RuntimeSettings {
   std::string eviction = "lru";
   /// By scheduler: the options that it has on this runtime, unless a run gives others.
   std::map<std::string, std::map<std::string, std::string>> scheduler_options;
+  /// The training options that the framework has, unless a run gives others.
+  std::map<std::string, std::string> training_options;
   std::string name = "ideal";
 
   /// The keys that the file gives, as opposed to those left at their defaults.

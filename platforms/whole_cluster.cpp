@@ -39,6 +39,17 @@ Machine Machine::whole(Platform platform) {
   return all;
 }
 
+std::vector<Machine::Seat> Machine::seats() const {
+  std::vector<Seat> all;
+  for (ClusterNodeId id = 0; id < std::max<std::size_t>(1, members_.size()); ++id) {
+    const Machine& own = node(id);
+    if (own.accelerator_count() == 0) all.push_back({id});
+    for (WorkerId worker = 0; worker < own.accelerator_count(); ++worker)
+      all.push_back({id, worker, own.workers()[worker].node});
+  }
+  return all;
+}
+
 void Machine::add_members(Platform kind, std::uint32_t count) {
   kind.cluster.nodes = 1;
   const auto first_group = static_cast<GroupId>(platform_.groups.size());

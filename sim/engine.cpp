@@ -54,7 +54,7 @@ void require_one_plain_machine(const Scenario& scenario, const RunRequest& reque
   refuse_if(platform.disk.has_value(), request.platform, "a disk; add --set disk=null");
   refuse_if(!notes.prunings.empty(), request.workload, "pruning");
   refuse_if(!notes.unfolding_of.empty(), request.workload, "tasks that unfold");
-  refuse_if(!notes.bindings.empty(), request.workload, "ranks, which replicas and stages make");
+  refuse_if(!notes.bindings.empty(), request.workload, "ranks, which replicas, tensor, stages and offload make");
   // StarPU can bring data to host RAM for the application, which is all that an answer to a request needs.
   const TaskGraph& graph = scenario.graph;
   const auto communicates = [&](TaskId task) {
@@ -112,7 +112,8 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   result.engine = request.engine;
   result.noise = request.noise;
   result.seed = request.seed;
-  const LowerBounds bounds = lower_bounds(scenario, Noise(request.noise, request.seed), ledger.fates());
+  const LowerBounds bounds =
+      lower_bounds(scenario, Noise(request.noise, request.seed), ledger.fates(), ledger.pacings());
   result.critical_path_bound_s = bounds.critical_path_s;
   result.work_bound_s = bounds.work_s;
   result.lower_bound_s = std::max(bounds.critical_path_s, bounds.work_s);
@@ -124,7 +125,11 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   result.warnings = scenario.warnings;
   std::ranges::copy(doubts_about_scheduler_names(scenario.machine.runtime()), std::back_inserter(result.warnings));
   doubt_replay(scenario, request, result);
-  summarise_training(scenario, ledger.tensors_at_peak(), result);
+  if (const Annotations& notes = scenario.graph.annotations();
+      !request.trace_path.empty() && (notes.like_ranks > 1 || !notes.repeats.empty()))
+    result.warnings.emplace_back(
+        "the trace shows only what was simulated; simulated_ranks=all and simulated_microbatches=all show the rest");
+  summarise_training(scenario, ledger, result);
   return result;
 }
 

@@ -79,7 +79,7 @@ struct RequestsResult {
   double max_latency_s = 0;
 };
 
-/// What the fullest device holds at its peak, or host RAM if no device is used.
+/// What a memory holds at its peak.
 struct TensorMemory {
   std::uint64_t weights_bytes = 0;
   std::uint64_t gradients_bytes = 0;
@@ -89,6 +89,23 @@ struct TensorMemory {
   std::uint64_t other_bytes = 0;
 };
 
+/// What a rank's device does in one step. The four add up to the step's time.
+struct StepParts {
+  double compute_s = 0;
+  double communication_s = 0;  // collectives and copies that no kernel hides
+  double bubble_s = 0;         // waits for other stages of the pipeline
+  double host_s = 0;           // waits for the host to issue work
+};
+inline constexpr std::array kStepParts{&StepParts::compute_s, &StepParts::communication_s, &StepParts::bubble_s,
+                                       &StepParts::host_s};
+
+struct RankResult {
+  std::uint32_t rank = 0;
+  std::string worker;
+  StepParts parts;
+  TensorMemory memory;  // at its own peak
+};
+
 /// Means over the counted steps.
 struct TrainingResult {
   double step_s = 0;
@@ -96,10 +113,15 @@ struct TrainingResult {
   std::optional<double> samples_per_s;
   std::optional<double> tokens_per_s;
   std::optional<double> mfu;
-  TensorMemory memory;
+  TensorMemory memory;  // of the fullest device, or of host RAM if no device is used
   std::uint64_t steps = 0;
   std::uint64_t simulated_steps = 0;
   bool extrapolated = false;
+  // These need ranks, each with an accelerator of its own.
+  std::optional<StepParts> parts = {};  // their mean
+  std::vector<RankResult> ranks = {};
+  std::uint64_t simulated_ranks = 0;
+  std::uint64_t repeated_passes = 0;
 };
 
 /// The eviction policy of a runtime that has none.
@@ -146,6 +168,7 @@ struct RunResult {
   std::uint64_t unfolded_tasks = 0;
   std::uint64_t network_bytes = 0;
   std::optional<double> network_energy_j = 0;
+  double transfer_energy_j = 0;
   std::optional<RequestsResult> requests;
   std::string profile;  // internal: what the report draws
   std::optional<TrainingResult> training;

@@ -27,10 +27,10 @@ Cost cost_without_others(DeviceGroup& group, const Operation& operation, double 
 }  // namespace
 
 KernelCosts list_kernel_costs(const RunRequest& request) {
-  TaskGraph graph = load_workload(request.workload);
-  std::optional<Platform> named =
-      is_network(graph) ? load_named_platform(request)
-                        : load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
+  std::optional<Platform> named = load_named_platform(request);
+  TaskGraph graph = load_workload_for(request, named);
+  if (!is_network(graph))
+    named = load_unless_recorded(request.platform, request.workload, request.overrides, request.runtime);
   Platform platform =
       named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides, request.runtime);
   adapt(platform, graph);

@@ -6,12 +6,15 @@
 #include <vector>
 
 #include "core/graph/access.hpp"
+#include "core/graph/collective.hpp"
 #include "core/graph/training_notes.hpp"
 
 namespace dagcast {
 
 /// The kernel of a task that only moves data. The runtime carries it out beside its worker's kernels, in no time.
 inline constexpr std::string_view kCommunication = "communication";
+/// The kernel of a task that has a Repeat.
+inline constexpr std::string_view kRepeat = "(repeat)";
 
 /// Where a task must run. An index wraps around, so a graph runs on any machine.
 struct Binding {
@@ -71,6 +74,14 @@ struct Pause {
   Bytes cleared_bytes;
 };
 
+/// A task that stands for earlier ones of its rank, done once more. It takes as long as they took.
+struct Repeat {
+  TaskId first = kNoId;
+  TaskId last = kNoId;
+
+  explicit operator bool() const { return first != kNoId; }
+};
+
 /// What only some graphs say about their tasks and data. The tables are empty until something is put in them.
 struct Annotations {
   IdTable<Binding> bindings;
@@ -92,7 +103,21 @@ struct Annotations {
   std::optional<TrainingRun> training;
   std::optional<NetworkNotes> network;
 
+  IdTable<Collective> collectives;  // by task
+  std::vector<RankGroup> rank_groups;
+
+  // Only a graph that was built for one run is abridged in these two ways, so a graph file has neither.
+  /// Each rank that has tasks stands for this many: itself and the next ones, which do the same.
+  std::uint32_t like_ranks = 1;
+  IdTable<Repeat> repeats;               // by task
+  IdTable<std::uint32_t> repeat_counts;  // by task: how many stand for it. GraphBuilder counts them
+
   bool is_part_of_cluster = false;  // some tasks then wait for other nodes, which this graph does not show
+
+  /// For how many tasks of the whole program this one counts.
+  std::uint64_t weight_of(TaskId task) const {
+    return repeats[task] ? 0 : std::uint64_t{like_ranks} * (1 + repeat_counts[task]);
+  }
 };
 
 /// Derives the subtasks' dependencies from their order and accesses.

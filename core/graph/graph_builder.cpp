@@ -221,8 +221,24 @@ void GraphBuilder::check_waits_across(TaskId before, TaskId after) const {
       after);
 }
 
+void GraphBuilder::count_repeats() {
+  Annotations& notes = graph_.annotations_;
+  if (notes.repeats.empty()) return;
+  std::vector<std::uint32_t> changes(graph_.task_count() + 1);
+  for (TaskId task = 0; task < graph_.task_count(); ++task) {
+    if (const Repeat repeat = std::as_const(notes.repeats)[task]) {
+      ++changes[repeat.first];
+      --changes[repeat.last + 1];
+    }
+  }
+  std::uint32_t count = 0;
+  for (TaskId task = 0; task < graph_.task_count(); ++task) notes.repeat_counts[task] = count += changes[task];
+}
+
 TaskGraph GraphBuilder::build() && {
   check_annotations();
+  match_collectives();
+  count_repeats();
   double total_bytes = 0;
   for (DataId data = 0; data < histories_.size(); ++data) {
     if (histories_[data].group != kNoId && histories_[data].mode == AccessMode::reduce) close_group(data);

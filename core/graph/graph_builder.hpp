@@ -16,11 +16,17 @@ inline constexpr std::size_t kMaxTasks = 20'000'000;
 /// Lets a generator refuse an oversized request before it builds anything.
 void check_task_count(double count);
 
-/// The tasks wait for each other. `first_task` is on the cycle, which the message shows.
-class CycleError : public InputError {
+/// A fault that shows only in the whole graph, with a task at which to look for it.
+class TaskError : public InputError {
  public:
-  CycleError(const std::string& message, TaskId task) : InputError(message), first_task(task) {}
+  TaskError(const std::string& message, TaskId task) : InputError(message), first_task(task) {}
   TaskId first_task;
+};
+
+/// The tasks wait for each other. `first_task` is on the cycle, which the message shows.
+class CycleError : public TaskError {
+ public:
+  using TaskError::TaskError;
 };
 
 /// Takes tasks in submission order and derives their dependencies.
@@ -54,6 +60,11 @@ class GraphBuilder {
   TaskId add_task(const Task& task, std::initializer_list<Access> accesses) {
     return add_task(task, std::span(accesses.begin(), accesses.size()));
   }
+  /// A communication task of the rank that is bound.
+  TaskId add_collective(const Collective& call, const Label& label, std::span<const Access> accesses,
+                        std::int32_t priority = 0);
+  /// Equal groups share an id. Raises InputError if a rank is in it twice.
+  std::uint32_t rank_group(const RankGroup& ranks);
   /// Either task may still be to come.
   void add_dependency(TaskId before, TaskId after) {
     edges_.emplace_back(before, after);
@@ -113,6 +124,8 @@ class GraphBuilder {
   void gather_group(DataId data, VertexId gate);
   void check_annotations();
   void doubt_part_sizes(TaskId task);
+  void match_collectives();
+  void count_repeats();
   void check_waits_across(TaskId before, TaskId after) const;
   void link_barriers(std::span<const TaskId> barriers);
   void lay_out_edges();
@@ -123,6 +136,8 @@ class GraphBuilder {
   std::string stem_text_;  // so that a search allocates nothing
   std::uint32_t last_stem_ = 0;
   std::map<OperationKey, OperationId> operation_ids_;
+  std::map<RankGroup, std::uint32_t> rank_group_ids_;
+  OperationId communication_ = kNoId;
   std::vector<History> histories_;
   std::vector<std::uint32_t> latest_access_;  // by datum, its position in the graph's accesses
   SlotPool<Member> members_;

@@ -118,6 +118,8 @@ constexpr std::array kCatalog{
     KernelInfo{"attention_backward", kAttention, fused_attention<5, 8>, attention},
     KernelInfo{"flash2_forward", kAttention, fused_attention<2, 4>, attention, "attention_forward"},
     KernelInfo{"flash2_backward", kAttention, fused_attention<5, 8>, attention, "attention_backward"},
+    KernelInfo{"triton_forward", kAttention, fused_attention<2, 4>, attention, "flash2_forward"},
+    KernelInfo{"triton_backward", kAttention, fused_attention<5, 8>, attention, "flash2_backward"},
     KernelInfo{"maxpool_forward", kPooling, pooling<1>, scalar_stream},
     KernelInfo{"maxpool_backward", kPooling, pooling<2>, scalar_stream},
     KernelInfo{"avgpool_forward", kPooling, pooling<1>, scalar_stream},

@@ -30,6 +30,7 @@ struct Operation {
   bool is_fixed = false;         // those times hold whatever a group's speedup
 
   bool is_communication() const { return kernel == kCommunication; }
+  bool is_repeat() const { return kernel == kRepeat; }
 };
 
 /// A name that is spelt out only on demand: a shared stem and up to three indices, as in "gemm(4,2,1)".
@@ -45,6 +46,7 @@ struct Datum {
   bool temporary = false;     // born where it is first written, freed after its last use
   TensorKind kind = TensorKind::other;
   std::uint64_t channels = 0;  // of an activation: the length of its last dimension
+  bool is_on_host = false;     // a collective finds it in host RAM, and not in its rank's memory
 };
 
 struct Task {

@@ -37,6 +37,7 @@ struct TrainingRun {
   // Of the whole run. They are larger than the two above where the graph holds only its first steps.
   std::uint64_t run_steps = 0;
   std::uint64_t run_samples = 0;
+  std::uint32_t ranks_per_stage = 0;  // 0 without a pipeline
 
   /// The factor from the graph's totals to the whole run's.
   double scale() const { return static_cast<double>(run_samples) / static_cast<double>(samples); }

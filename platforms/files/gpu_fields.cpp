@@ -39,8 +39,7 @@ double parse_rate_share(std::string_view text) {
 }
 
 constexpr Unit kAmount{parse_amount, [](double amount) { return fmt::format("{:.7g}", amount); }};
-constexpr Unit kPicojoules{[](std::string_view text) { return 1e-12 * parse_amount(text); },
-                           [](double joules) { return fmt::format("{:.7g}", 1e12 * joules); }};
+constexpr Unit kPicojoules{parse_picojoules, picojoules_text};
 constexpr Unit kShare{parse_share, percentage_text};
 constexpr Unit kRateShare{parse_rate_share, percentage_text};
 constexpr Unit kTime{parse_seconds, time_text};
@@ -115,6 +114,8 @@ PowerModel read_power_model(const Field& block) {
 }
 
 }  // namespace
+
+double parse_picojoules(std::string_view text) { return 1e-12 * parse_amount(text); }
 
 void read_gpu_fields(const Field& entry, DeviceGroup& group) {
   GpuModel& gpu = group.gpu;

@@ -7,6 +7,9 @@
 
 namespace dagcast {
 
+/// A bare number of picojoules, as joules.
+double parse_picojoules(std::string_view text);
+
 /// Reads a group's `multiprocessors`, `kernel_models`, `power_model` and `power_limit`.
 void read_gpu_fields(const Field& entry, DeviceGroup& group);
 

@@ -82,6 +82,7 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
                     "memory",
                     "link",
                     "peer_link",
+                    "collectives",
                     "peak",
                     "peak_fp64",
                     "peak_tf32",
@@ -127,6 +128,7 @@ DeviceGroup read_group(const Field& entry, Platform& platform) {
   }
   group.link = read_group_link(entry, "link", platform.buses, group);
   group.peer_link = read_group_link(entry, "peer_link", platform.buses, group);
+  if (const auto curves = entry.find("collectives")) group.collectives = read_collective_curves(*curves);
   read_speeds(entry, group);
   read_sharing(entry, group);
   read_gpu_fields(entry, group);

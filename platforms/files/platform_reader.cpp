@@ -2,6 +2,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "platforms/files/gpu_catalog.hpp"
+#include "platforms/files/gpu_fields.hpp"
 #include "platforms/files/group_reader.hpp"
 #include "platforms/files/kernel_table_reader.hpp"
 #include "platforms/files/link_reader.hpp"
@@ -46,12 +47,23 @@ Disk read_disk(const Field& block, const Platform& platform) {
   return disk;
 }
 
+TransferPower read_transfer_power(const Field& block) {
+  block.allow_keys({"device", "pj_per_device_byte", "pj_per_link_byte", "pj_per_host_byte"});
+  TransferPower power;
+  block.read("device", power.waiting_w, parse_watts);
+  block.read("pj_per_device_byte", power.joules_per_device_byte, parse_picojoules);
+  block.read("pj_per_link_byte", power.joules_per_link_byte, parse_picojoules);
+  block.read("pj_per_host_byte", power.joules_per_host_byte, parse_picojoules);
+  return power;
+}
+
 // `stored` is the tree before any override.
 Platform read_platform(const Field& root, const Field& stored) {
   root.allow_keys({"format", "name", "description", "sources", "memory", "base_power", "devices", "buses", "links",
-                   "link_speedup", "host_speed", "kernels", "fits", "runtime", "disk", "cluster"});
+                   "link_speedup", "host_speed", "kernels", "fits", "runtime", "disk", "cluster", "transfer_power"});
   Platform platform;
   read_summary(root, platform);
+  if (const auto power = root.find("transfer_power")) platform.transfer_power = read_transfer_power(*power);
   if (const auto buses = root.find("buses")) platform.buses = read_buses(*buses);
   const Field devices = root.require("devices");
   read_groups(devices, platform);

@@ -69,6 +69,7 @@ void write_group(std::ostream& out, const DeviceGroup& group, const Platform& pl
   if (group.speedup != 1) line("speedup", group.speedup);
   write_power(out, group);
   write_gpu_fields(out, group.gpu);
+  write_collective_curves(out, group.collectives);
 }
 
 std::string row_text(const std::string& kernel, const KernelSample& sample) {
@@ -122,6 +123,12 @@ void write_platform(std::ostream& out, const Platform& platform) {
   }
   if (platform.host_memory_bytes != kUnlimitedBytes) out << "memory: " << size_text(platform.host_memory_bytes) << '\n';
   if (platform.base_power_w != 0) out << "base_power: " << power_text(platform.base_power_w) << '\n';
+  if (const std::optional<TransferPower>& power = platform.transfer_power) {
+    out << fmt::format(
+        "transfer_power: {{device: {}, pj_per_device_byte: {}, pj_per_link_byte: {}, pj_per_host_byte: {}}}\n",
+        power_text(power->waiting_w), picojoules_text(power->joules_per_device_byte),
+        picojoules_text(power->joules_per_link_byte), picojoules_text(power->joules_per_host_byte));
+  }
   if (platform.link_speedup != 1) out << fmt::format("link_speedup: {}\n", platform.link_speedup);
   if (platform.host_speed != 1) out << fmt::format("host_speed: {:.7g}\n", platform.host_speed);
   out << "devices:\n";

@@ -7,6 +7,7 @@ sources:
   h100 fp32 products: fitted to measurements by Lee, Phanishayee and Mahajan (github.com/sitar-lab/NeuSight)
   h100 memory-bound kernels: fitted to measurements by Liger-Kernel (github.com/linkedin/Liger-Kernel) and Vidur (github.com/microsoft/vidur)
   h100 power: fitted to measurements by Kyungmi Lee (github.com/yifueve/energaizer-ispass26-artifact)
+  h100 collectives: fitted to measurements by NVIDIA (github.com/ai-dynamo/aiconfigurator)
 device:
   kind: gpu
   memory: 80GiB
@@ -45,3 +46,16 @@ device:
     memory_clock: 757MHz
     held_share: 95.8%
     burst_joules: 0.187
+  collectives:
+    - {kind: all_reduce, ranks: 2, latency: 5.86us, efficiency: 93.2%, ramp: 3922KiB}
+    - {kind: all_reduce, ranks: 4, latency: 9.43us, efficiency: 101%, ramp: 2474KiB}
+    - {kind: all_reduce, ranks: 8, latency: 15.4us, efficiency: 134%, ramp: 9707KiB}
+    - {kind: all_gather, ranks: 2, latency: 5.06us, efficiency: 78.9%, ramp: 3756KiB}
+    - {kind: all_gather, ranks: 4, latency: 7us, efficiency: 96.2%, ramp: 4537KiB}
+    - {kind: all_gather, ranks: 8, latency: 10.5us, efficiency: 103%, ramp: 4081KiB}
+    - {kind: reduce_scatter, ranks: 2, latency: 5.24us, efficiency: 70.9%, ramp: 1722KiB}
+    - {kind: reduce_scatter, ranks: 4, latency: 7us, efficiency: 90.5%, ramp: 1992KiB}
+    - {kind: reduce_scatter, ranks: 8, latency: 10.3us, efficiency: 95.1%, ramp: 977KiB}
+    - {kind: all_to_all, ranks: 2, latency: 7us, efficiency: 101%, ramp: 7845KiB}
+    - {kind: all_to_all, ranks: 4, latency: 7.46us, efficiency: 95.6%, ramp: 4537KiB}
+    - {kind: all_to_all, ranks: 8, latency: 8.44us, efficiency: 94.4%, ramp: 2534KiB}

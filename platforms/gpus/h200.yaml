@@ -5,6 +5,7 @@ sources:
   h200 figures: the maker's nominal ones, without sparsity
   h200 products, attention and power: fitted to measurements by NVIDIA (github.com/ai-dynamo/aiconfigurator)
   h200 attention's backward pass and norms: fitted to measurements by NVIDIA (github.com/NVIDIA/cudnn-frontend)
+  h200 collectives: fitted to measurements by NVIDIA (github.com/ai-dynamo/aiconfigurator)
 device:
   kind: gpu
   memory: 140GiB
@@ -40,3 +41,16 @@ device:
     memory_clock: 757MHz
     held_share: 98.4%
     burst_joules: 0.0863
+  collectives:
+    - {kind: all_reduce, ranks: 2, latency: 5.97us, efficiency: 93.1%, ramp: 3158KiB}
+    - {kind: all_reduce, ranks: 4, latency: 9.62us, efficiency: 101%, ramp: 1827KiB}
+    - {kind: all_reduce, ranks: 8, latency: 15.9us, efficiency: 141%, ramp: 12055KiB}
+    - {kind: all_gather, ranks: 2, latency: 5us, efficiency: 79.3%, ramp: 3444KiB}
+    - {kind: all_gather, ranks: 4, latency: 7.15us, efficiency: 96.5%, ramp: 3815KiB}
+    - {kind: all_gather, ranks: 8, latency: 11.5us, efficiency: 102%, ramp: 3147KiB}
+    - {kind: reduce_scatter, ranks: 2, latency: 5.11us, efficiency: 72%, ramp: 1649KiB}
+    - {kind: reduce_scatter, ranks: 4, latency: 6.98us, efficiency: 90.8%, ramp: 1675KiB}
+    - {kind: reduce_scatter, ranks: 8, latency: 11.1us, efficiency: 96.6%, ramp: 1066KiB}
+    - {kind: all_to_all, ranks: 2, latency: 7.1us, efficiency: 101%, ramp: 6049KiB}
+    - {kind: all_to_all, ranks: 4, latency: 7.35us, efficiency: 102%, ramp: 4160KiB}
+    - {kind: all_to_all, ranks: 8, latency: 8.33us, efficiency: 94.1%, ramp: 2427KiB}

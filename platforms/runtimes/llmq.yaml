@@ -4,3 +4,5 @@ base: pytorch
 operator_overhead: 0us
 library_overhead: 0us
 adds_gradients_apart: false
+collective_overhead: 0us
+training_options: {state: bf16, update: gpu}

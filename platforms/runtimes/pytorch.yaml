@@ -9,3 +9,5 @@ library_overhead: 17us
 # The driver's times, as StarPU's simulator has them. Only a first step, or a full memory, pays them.
 allocation_overhead: 175us
 free_overhead: 750us
+collective_overhead: 25us
+overlap_slowdown: 1.15

@@ -11,8 +11,10 @@ DAGCAST_JSON_FIELDS(CriticalPath, tasks, executing_s, queued_s, stalled_s)
 DAGCAST_JSON_FIELDS(Overheads, allocation_s, pinning_s, launch_s, transfer_s, scheduling_s)
 DAGCAST_JSON_FIELDS(TensorMemory, weights_bytes, gradients_bytes, optimizer_state_bytes, activations_bytes,
                     samples_bytes, other_bytes)
-DAGCAST_JSON_FIELDS(TrainingResult, step_s, step_energy_j, samples_per_s, tokens_per_s, mfu, memory, steps,
-                    simulated_steps, extrapolated)
+DAGCAST_JSON_FIELDS(StepParts, compute_s, communication_s, bubble_s, host_s)
+DAGCAST_JSON_FIELDS(RankResult, rank, worker, parts, memory)
+DAGCAST_JSON_FIELDS(TrainingResult, step_s, step_energy_j, samples_per_s, tokens_per_s, mfu, parts, memory, steps,
+                    simulated_steps, extrapolated, simulated_ranks, repeated_passes, ranks)
 DAGCAST_JSON_FIELDS(WorkerResult, name, group, kind, tasks, executing_s, waiting_for_data_s, waiting_for_transfers_s,
                     waiting_for_memory_s, starved_s, overhead_s, overheads, energy_j)
 DAGCAST_JSON_FIELDS(MemoryResult, name, capacity_bytes, peak_bytes, reserved_bytes, loads, evictions)
@@ -24,7 +26,7 @@ DAGCAST_JSON_FIELDS(RunResult, platform, runtime, workload, scheduler, scheduler
                     critical_path_bound_s, work_bound_s, critical_path, energy_j, base_energy_j, power_is_estimate,
                     groups_without_power, tasks, scheduled_tasks, merge_tasks, skipped_tasks, unfolded_tasks, flops,
                     parameters, transfers, transferred_bytes, loads, evictions, network_bytes, network_energy_j,
-                    requests, cost_share, workers, memories, warnings)
+                    transfer_energy_j, requests, cost_share, workers, memories, warnings)
 DAGCAST_JSON_FIELDS(RunRequest, platform, workload, scheduler, eviction, overrides, engine, noise, seed, trace_path,
                     profile_size, plugins, runtime, force)
 

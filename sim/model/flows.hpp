@@ -23,13 +23,12 @@ class Flows {
   virtual Endpoint add_endpoint() = 0;
   virtual Wire add_wire(double bytes_per_s) = 0;
   virtual void add_route(Endpoint source, Endpoint target, std::span<const Wire> wires) = 0;
-  /// A zone of its own, with one endpoint for each node's bandwidth. Returns the first; the others follow.
+  /// A zone of its own, with one endpoint for each card's bandwidth. Returns the first; the others follow.
   virtual Endpoint add_network(const Network& network, std::span<const double> bytes_per_s, double speedup) = 0;
   /// Before the first flow.
   virtual void seal() = 0;
 
   virtual void set_bandwidth(Wire wire, double bytes_per_s) = 0;
-  virtual std::size_t wires_between(Endpoint source, Endpoint target) const = 0;
   /// `on_end` runs as an event of `clock`.
   virtual void start_flow(Endpoint source, Endpoint target, Bytes bytes, Clock& clock,
                           std::function<void()> on_end) = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/model/collectives/collective_tasks.hpp"
 #include "sim/model/policy_checks.hpp"
 #include "sim/model/stall_report.hpp"
 #include "sim/model/starpu/starpu_parts.hpp"
@@ -13,14 +14,14 @@ namespace dagcast {
 
 NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& request, const PolicyChoice& policies,
                                Ledger& ledger, const Surroundings& surroundings)
-    : ScenarioRuntime(scenario, ledger.trace(), request.seed + (std::uint64_t{surroundings.node} << 48)),
+    : ScenarioRuntime(scenario, ledger.trace(), request.seed + (std::uint64_t{scenario.links.node} << 48)),
       ledger_(ledger),
       on_warm_(surroundings.on_warm),
       noise_(request.noise, request.seed),
       clock_(surroundings.timeline, [this] { agenda_.settle(*this); }),
       threads_(scenario.machine, clock_, ledger),
       habits_(choose_driver_habits(scenario.machine.runtime())),
-      links_(scenario.machine, *habits_, surroundings.flows, clock_,
+      links_(scenario.machine, scenario.graph.annotations().like_ranks, *habits_, surroundings.flows, clock_,
              [this](Request::Id id, double start_s) { driver_.on_arrival(id, start_s); }),
       copies_(live_graph_, agenda_),
       allocator_(choose_allocator(scenario.machine, threads_, links_, clock_)),
@@ -32,8 +33,9 @@ NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& reque
       driver_(memory_system_, requests_, queues_, links_, threads_, clock_, ledger),
       data_(memory_system_, requests_, agenda_),
       fetches_(scenario.machine, data_, agenda_),
-      flow_(live_graph_, copies_, data_, driver_, agenda_, clock_),
-      workers_({live_graph_, noise_, surroundings.flows, clock_, agenda_, threads_, memories_, data_, flow_, ledger},
+      flow_(live_graph_, copies_, data_, driver_, agenda_, clock_, ledger),
+      workers_({live_graph_, noise_, surroundings.flows, clock_, agenda_, threads_, memories_, data_, flow_, ledger,
+                surroundings.collectives},
                policies.scheduler_name),
       eviction_(policies.make_eviction(*this)) {
   workers_.await_submissions(flow_.submission_span_s());
@@ -48,8 +50,10 @@ NodeSimulation::NodeSimulation(const Scenario& scenario, const RunRequest& reque
 
 void NodeSimulation::add_handlers(Ledger& ledger, const Surroundings& surroundings) {
   const TaskHandler::Parts parts{live_graph_, clock_, agenda_, fetches_, flow_, *scheduler_, *eviction_, ledger};
+  if (!graph().annotations().collectives.empty())
+    handlers_.push_back(std::make_unique<CollectiveTasks>(parts, surroundings.collectives, links_, workers_));
   if (std::ranges::any_of(graph().operations(), &Operation::is_communication))
-    handlers_.push_back(std::make_unique<CommunicationTasks>(parts, surroundings.network, surroundings.node));
+    handlers_.push_back(std::make_unique<CommunicationTasks>(parts, surroundings.network, copies_));
   if (!graph().annotations().prunings.empty()) handlers_.push_back(std::make_unique<Pruner>(parts));
   if (!graph().annotations().unfolding_of.empty())
     handlers_.push_back(std::make_unique<Unfolder>(parts, data_, copies_));
@@ -76,8 +80,8 @@ void NodeSimulation::prefetch(TaskId task, WorkerId worker) {
   workers_.prefetch(task, worker);
 }
 
-std::string NodeSimulation::describe_stall() const {
-  return dagcast::describe_stall(live_graph_, copies_, memories_, workers_, flow_.unfinished_tasks());
+std::string NodeSimulation::describe_stall(const std::string& collective) const {
+  return dagcast::describe_stall(live_graph_, copies_, memories_, workers_, flow_.unfinished_tasks(), collective);
 }
 
 }  // namespace dagcast

@@ -16,8 +16,8 @@ class NodeSimulation final : public ScenarioRuntime, public MemoryView {
   struct Surroundings {
     Timeline& timeline;
     Flows& flows;
+    Collectives& collectives;
     NodeMessages* network = nullptr;
-    ClusterNodeId node = 0;
     std::function<void()> on_warm = {};  // hears that the node's warm-up is over
   };
 
@@ -31,7 +31,8 @@ class NodeSimulation final : public ScenarioRuntime, public MemoryView {
   std::size_t unfinished_tasks() const { return flow_.unfinished_tasks(); }
   /// Whether any of them is ready.
   bool has_tasks_in_hand() const { return flow_.tasks_in_hand() > 0; }
-  std::string describe_stall() const;
+  /// `collective` is a line on one that waits for a rank, or empty.
+  std::string describe_stall(const std::string& collective) const;
 
   double now_s() const override { return clock_.now_s(); }
   Implementation implementation_count(TaskId task, WorkerId worker) const override {

@@ -10,6 +10,7 @@ namespace {
 void run_cluster(const Scenario& scenario, const RunRequest& request, const PolicyChoice& policies, Ledger& ledger,
                  Timeline& timeline, Flows& flows) {
   NodeMessages network(scenario, flows, ledger);
+  Collectives collectives(scenario, Noise(request.noise, request.seed), flows, &network, ledger);
   std::deque<Trace> traces;
   std::deque<Ledger> ledgers;
   std::deque<NodeSimulation> nodes;
@@ -21,9 +22,8 @@ void run_cluster(const Scenario& scenario, const RunRequest& request, const Poli
   };
   for (const Scenario& part : scenario.parts) {
     ledgers.emplace_back(part, ledger.trace() == nullptr ? nullptr : &traces.emplace_back());
-    nodes.emplace_back(
-        part, request, policies, ledgers.back(),
-        NodeSimulation::Surroundings{timeline, flows, &network, static_cast<ClusterNodeId>(nodes.size()), on_warm});
+    nodes.emplace_back(part, request, policies, ledgers.back(),
+                       NodeSimulation::Surroundings{timeline, flows, collectives, &network, on_warm});
   }
   flows.seal();
   timeline.run();
@@ -31,10 +31,12 @@ void run_cluster(const Scenario& scenario, const RunRequest& request, const Poli
   for (const bool is_cause : {true, false}) {
     for (ClusterNodeId node = 0; node < nodes.size(); ++node) {
       if (nodes[node].unfinished_tasks() > 0 && nodes[node].has_tasks_in_hand() == is_cause)
-        throw SimulationError(fmt::format("node {}: {}", node, nodes[node].describe_stall()));
+        throw SimulationError(fmt::format("node {}: {}", scenario.parts[node].links.node,
+                                          nodes[node].describe_stall(collectives.describe_stall())));
     }
   }
-  for (ClusterNodeId node = 0; node < nodes.size(); ++node) ledger.absorb(ledgers[node], node);
+  for (const Ledger& part : ledgers) ledger.absorb(part);
+  ledger.close();
 }
 
 }  // namespace
@@ -45,11 +47,14 @@ void run_model(const Scenario& scenario, const RunRequest& request, const Policy
     run_cluster(scenario, request, policies, ledger, timeline, flows);
     return;
   }
-  NodeSimulation node(scenario, request, policies, ledger,
-                      {.timeline = timeline, .flows = flows, .on_warm = [&] { node.start_clock(); }});
+  Collectives collectives(scenario, Noise(request.noise, request.seed), flows, nullptr, ledger);
+  NodeSimulation node(
+      scenario, request, policies, ledger,
+      {.timeline = timeline, .flows = flows, .collectives = collectives, .on_warm = [&] { node.start_clock(); }});
   flows.seal();
   timeline.run();
-  if (node.unfinished_tasks() > 0) throw SimulationError(node.describe_stall());
+  if (node.unfinished_tasks() > 0) throw SimulationError(node.describe_stall(collectives.describe_stall()));
+  ledger.close();
 }
 
 }  // namespace dagcast

@@ -33,7 +33,7 @@ std::string describe_wait(const LiveGraph& graph, const CopyTable& copies, std::
 }  // namespace
 
 std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, const Memories& memories,
-                           const Workers& workers, std::size_t unfinished) {
+                           const Workers& workers, std::size_t unfinished, const std::string& collective) {
   const Machine& machine = graph.scenario().machine;
   std::vector<std::string> lines;
   for (WorkerId worker = 0; worker < machine.workers().size() && lines.size() < kMostLines; ++worker) {
@@ -61,6 +61,7 @@ std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, cons
     lines.push_back(fmt::format("a device's only copy of a datum can leave only for {}; there is no disk beneath it",
                                 describe_memory(machine, copies, kHostRam)));
   }
+  if (!collective.empty()) lines.push_back(collective);
   if (lines.empty())
     lines.push_back("a message or an unfolded task waits for room in " + describe_memory(machine, copies, kHostRam));
   return fmt::format("the simulation is stuck, with {} of {} tasks unfinished:\n  {}", format_count(unfinished),

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace dagcast {
-namespace {
-
-constexpr double kClockPrecisionS = 1e-8;
-
-}  // namespace
 
 std::vector<TaskId> realised_critical_path(const TaskGraph& graph, std::span<const TaskSpan> spans) {
   const auto keep_later = [&](TaskId& kept, TaskId other) {

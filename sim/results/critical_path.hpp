@@ -8,6 +8,8 @@
 
 namespace dagcast {
 
+inline constexpr double kClockPrecisionS = 1e-8;
+
 /// What became of a task. A worker ran only the first kind.
 enum class Fate : std::uint8_t { ran, skipped, unfolded, communicated };
 

@@ -35,7 +35,7 @@ void Ledger::start_clock(double date_s) {
   std::ranges::fill(workers_, WorkerTotals{});
   std::ranges::fill(spans_, TaskSpan{});
   time_by_class_s_ = {};
-  sending_s_ = 0;
+  sending_s_ = host_ram_bytes_ = device_bytes_ = 0;
   totals_ = {.memories = std::move(totals_.memories)};
   for (MemoryId memory = 0; memory < uses_.size(); ++memory) {
     MemoryResult& own = totals_.memories[memory];
@@ -80,10 +80,10 @@ void Ledger::record_execution(TaskId task, OperationId operation, WorkerId worke
   }
 }
 
-void Ledger::record_fate(TaskId task, Fate fate, double date_s) {
-  date_s -= origin_s_;
+void Ledger::record_fate(TaskId task, Fate fate, double date_s, std::optional<double> start_s) {
   fates_[task] = fate;
-  spans_[task] = {date_s, date_s};
+  spans_[task] = {start_s.value_or(date_s) - origin_s_, date_s - origin_s_};
+  date_s -= origin_s_;
   totals_.makespan_s = std::max(totals_.makespan_s, date_s);
 }
 
@@ -119,12 +119,31 @@ bool Ledger::record_transfer(Trace::Transfer transfer) {
   if (transfer.start_s < origin_s_) return false;
   transfer.start_s -= origin_s_;
   transfer.end_s -= origin_s_;
-  ++totals_.transfers;
-  totals_.transferred_bytes += transfer.bytes;
+  count_transfer(transfer, 1);
   ++totals_.memories[transfer.target].loads;
   if (scenario_.machine.nodes()[transfer.target].kind == MemoryKind::device) ++totals_.loads;
   if (trace_ != nullptr) trace_->transfers.push_back(transfer);
   return true;
+}
+
+void Ledger::count_transfer(const Trace::Transfer& transfer, std::uint64_t times) {
+  totals_.transfers += times;
+  totals_.transferred_bytes += transfer.bytes * times;
+  for (const MemoryId end : {transfer.source, transfer.target}) {
+    const MemoryKind kind = scenario_.machine.nodes()[end].kind;
+    if (kind != MemoryKind::disk)
+      (kind == MemoryKind::host ? host_ram_bytes_ : device_bytes_) += static_cast<double>(transfer.bytes * times);
+  }
+}
+
+void Ledger::record_flow(Trace::Transfer flow, ClusterNodeId sender) {
+  if (flow.collective < scenario_.graph.first_counted_task()) return;
+  const std::uint64_t times = 1 + scenario_.graph.annotations().repeat_counts[flow.collective];
+  count_transfer(flow, times);
+  if (sender != kNoId) count_sending(flow.bytes * times, sender);
+  flow.start_s -= origin_s_;
+  flow.end_s -= origin_s_;
+  if (trace_ != nullptr) trace_->transfers.push_back(flow);
 }
 
 void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes) {
@@ -142,7 +161,7 @@ void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used
   if (trace_ != nullptr) trace_->buffer_events.push_back(event);
 }
 
-TensorMemory Ledger::tensors_at_peak() const {
+MemoryId Ledger::fullest_memory() const {
   const auto fullness = [&](MemoryId memory) {
     const MemoryKind kind = scenario_.machine.nodes()[memory].kind;
     const Bytes peak_bytes = totals_.memories[memory].peak_bytes;
@@ -152,7 +171,11 @@ TensorMemory Ledger::tensors_at_peak() const {
   for (MemoryId memory = 1; memory < uses_.size(); ++memory) {
     if (fullness(memory) > fullness(fullest)) fullest = memory;
   }
-  const auto bytes = [&](TensorKind kind) { return uses_[fullest].at_peak.at(static_cast<std::size_t>(kind)); };
+  return fullest;
+}
+
+TensorMemory Ledger::tensors_at_peak(MemoryId memory) const {
+  const auto bytes = [&](TensorKind kind) { return uses_[memory].at_peak.at(static_cast<std::size_t>(kind)); };
   return {bytes(TensorKind::weights),     bytes(TensorKind::gradients), bytes(TensorKind::optimizer_state),
           bytes(TensorKind::activations), bytes(TensorKind::samples),   bytes(TensorKind::other)};
 }
@@ -193,6 +216,9 @@ WorkerResult Ledger::worker_result(WorkerId worker) const {
   if (group.idle_power_w && !totals.lacks_power) {
     result.energy_j =
         totals.busy_energy_j + idle_draw_w(group).value() * std::max(0.0, totals_.makespan_s - result.executing_s);
+    if (const std::optional<TransferPower>& power = scenario_.machine.platform().transfer_power;
+        power && group.memory_bytes)
+      *result.energy_j += power->waiting_w * result.waiting_for_transfers_s.value_or(result.waiting_for_data_s);
   }
   return result;
 }
@@ -213,17 +239,19 @@ std::vector<double> Ledger::mean_shared_power_w() const {
 
 void Ledger::count_tasks(RunResult& result) const {
   const TaskGraph& graph = scenario_.graph;
+  std::uint64_t weight = 0;
   const auto count = [&](OperationId operation) {
-    ++result.tasks;
-    result.flops += graph.operations()[operation].work.value_or(Work{}).flops;
+    result.tasks += weight;
+    result.flops += static_cast<double>(weight) * graph.operations()[operation].work.value_or(Work{}).flops;
   };
   std::uint64_t messages = 0;
   std::uint64_t ranked_tasks = 0;
   for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
-    messages += fates_[task] == Fate::communicated ? 1 : 0;
+    weight = graph.annotations().weight_of(task);
+    messages += fates_[task] == Fate::communicated ? weight : 0;
     ranked_tasks += fates_[task] == Fate::ran && graph.annotations().bindings[task].kind == Binding::Kind::rank &&
                             scenario_.machine.group_of(spans_[task].worker).kind != DeviceKind::cpu
-                        ? 1
+                        ? weight
                         : 0;
     if (fates_[task] == Fate::skipped) {
       ++result.skipped_tasks;
@@ -240,6 +268,14 @@ void Ledger::count_tasks(RunResult& result) const {
   for (const WorkerTotals& worker : workers_) executions += worker.tasks;
   result.merge_tasks = executions + messages - result.tasks;
   result.scheduled_tasks = result.tasks - messages - ranked_tasks;
+}
+
+void Ledger::add_transfer_energy(RunResult& result) const {
+  const std::optional<TransferPower>& power = scenario_.machine.platform().transfer_power;
+  if (!power || result.transfers == 0) return;
+  result.transfer_energy_j =
+      power->joules_per_device_byte * device_bytes_ + power->joules_per_host_byte * host_ram_bytes_ +
+      power->joules_per_link_byte * static_cast<double>(result.transferred_bytes - result.network_bytes);
 }
 
 RunResult Ledger::result() const {
@@ -259,7 +295,12 @@ RunResult Ledger::result() const {
   for (const DeviceGroup& group : scenario_.machine.groups())
     result.power_is_estimate |= group.count == 0 && group.cores && group.power_is_estimate;
   add_network_energy(result);
-  if (result.groups_without_power.empty()) result.energy_j = energy_j + *result.network_energy_j;
+  add_transfer_energy(result);
+  // Samples on their way to a GPU whose power is measured do not make the whole an estimate.
+  constexpr double kNoticeableShare = 0.01;
+  result.power_is_estimate |= result.transfer_energy_j > kNoticeableShare * energy_j;
+  if (result.groups_without_power.empty())
+    result.energy_j = energy_j + *result.network_energy_j + result.transfer_energy_j;
 
   const double total_s = std::accumulate(time_by_class_s_.begin(), time_by_class_s_.end(), 0.0);
   const auto share = [&](CostClass source) {

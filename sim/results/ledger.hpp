@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <vector>
 
 #include "sim/result.hpp"
 #include "sim/results/critical_path.hpp"
+#include "sim/results/step_parts.hpp"
+#include "sim/scenario/noise.hpp"
 #include "sim/traces/trace.hpp"
 
 namespace dagcast {
@@ -45,7 +48,17 @@ class Ledger {
   void record_execution(TaskId task, OperationId operation, WorkerId worker, double start_s, double end_s,
                         std::span<const Access> accesses, Implementation implementation = 0);
   /// For a task that no worker ran.
-  void record_fate(TaskId task, Fate fate, double date_s);
+  void record_fate(TaskId task, Fate fate, double date_s, std::optional<double> start_s = {});
+  void record_issue(TaskId task, double ready_s, double issued_s) {
+    pacings_[task] = {ready_s - origin_s_, issued_s - origin_s_};
+  }
+  struct Repetition {
+    double end_s;
+    double deviation_s;  // of its kernels from their means
+    double variance_s2;
+  };
+  /// Books a task that has a Repeat, from what its originals did.
+  Repetition record_repeat(TaskId task, WorkerId worker, double start_s, const Noise& noise);
   /// Nothing is accounted for the worker until its latest execution, whose end is not known yet, is prolonged.
   void leave_open(WorkerId worker) { workers_[worker].accounted_s = std::numeric_limits<double>::infinity(); }
   /// The worker's latest execution takes this much longer than was recorded.
@@ -59,10 +72,17 @@ class Ledger {
 
   /// A transfer between two nodes of a cluster.
   void record_message(const Trace::Transfer& transfer, ClusterNodeId sender);
+  /// One of a collective's. `sender` is kNoId within a node.
+  void record_flow(Trace::Transfer flow, ClusterNodeId sender);
+  void record_host_update(TaskId task);
   /// Once the run is over, for each node of a cluster in turn.
-  void absorb(const Ledger& part, ClusterNodeId node);
+  void absorb(const Ledger& part);
+  /// After that: gives the like ranks what their first did, and the hosts' cores their updates.
+  void close();
 
   const IdTable<Fate>& fates() const { return fates_; }
+  const IdTable<Pacing>& pacings() const { return pacings_; }
+  std::span<const TaskSpan> spans() const { return spans_; }
   /// Null when no trace is wanted.
   Trace* trace() const { return trace_; }
 
@@ -70,7 +90,9 @@ class Ledger {
 
   /// Times, counts and energy. The caller adds the request and the bounds.
   RunResult result() const;
-  TensorMemory tensors_at_peak() const;
+  TensorMemory tensors_at_peak(MemoryId memory) const;
+  /// The device that holds most at its peak, or host RAM if no device is used.
+  MemoryId fullest_memory() const;
 
  private:
   /// One that ended after every task so far. Transfers go on after the final task, and end such waits.
@@ -101,6 +123,21 @@ class Ledger {
     KindBytes at_peak{};
   };
 
+  /// What the tasks that a Repeat stands for add up to.
+  struct RepeatedWork {
+    StepParts parts;
+    double host_path_s = 0;  // from the host's turn to them until their end, had the device been free
+    double path_share = 0;   // of their kernels' time, which lies on that path
+    double mean_s = 0;       // of their kernels, as are the next two
+    double sampled_s = 0;
+    double variance_s2 = 0;
+    double energy_j = 0;
+    bool lacks_power = false;
+    std::array<double, kCostClassNames.size()> time_by_class_s{};
+    std::uint64_t kernels = 0;
+    std::vector<Bytes> sample_bytes;
+  };
+
   // The dates of these four count from the clock's start.
   void advance(WorkerId worker, WorkerActivity activity, double until_s) {
     WorkerTotals& totals = workers_[worker];
@@ -114,7 +151,13 @@ class Ledger {
 
   /// By group: what its sockets draw, for each second that one of its workers executes.
   std::vector<double> mean_shared_power_w() const;
-  void absorb_trace(const Trace& part, ClusterNodeId node, TaskId first_added_task);
+  void count_transfer(const Trace::Transfer& transfer, std::uint64_t times);
+  void count_sending(Bytes bytes, ClusterNodeId sender);
+  RepeatedWork add_up(Repeat repeat, const Noise& noise) const;
+  void copy_to_like_ranks(const std::vector<Machine::Seat>& seats);
+  void book_host_updates(const std::vector<Machine::Seat>& seats);
+  void add_transfer_energy(RunResult& result) const;
+  void absorb_trace(const Trace& part, const ClusterLinks& links, TaskId first_added_task);
   void add_network_energy(RunResult& result) const;
   void count_tasks(RunResult& result) const;
   WorkerResult worker_result(WorkerId worker) const;
@@ -126,7 +169,12 @@ class Ledger {
   std::vector<TaskSpan> spans_;  // by task
   std::array<double, kCostClassNames.size()> time_by_class_s_{};
   IdTable<Fate> fates_;
-  double sending_s_ = 0;  // that the messages would take at full rate
+  double sending_s_ = 0;       // that the messages would take at full rate
+  double host_ram_bytes_ = 0;  // read or written by transfers, as is the next
+  double device_bytes_ = 0;
+  IdTable<Pacing> pacings_;                            // by task
+  std::map<TaskId, RepeatedWork> repeated_work_;       // by its first task
+  std::map<std::uint32_t, double> host_update_bytes_;  // by rank
   double origin_s_ = 0;
   bool splits_overheads_ = false;
   RunResult totals_;

@@ -7,11 +7,14 @@
 namespace dagcast {
 
 void Ledger::record_message(const Trace::Transfer& transfer, ClusterNodeId sender) {
-  if (!record_transfer(transfer)) return;
-  totals_.network_bytes += transfer.bytes;
-  const Platform& platform = scenario_.parts[sender].machine.platform();
-  sending_s_ += static_cast<double>(transfer.bytes) /
-                (platform.cluster.network->bandwidth_bytes_per_s * scenario_.machine.platform().link_speedup);
+  if (record_transfer(transfer)) count_sending(transfer.bytes, sender);
+}
+
+void Ledger::count_sending(Bytes bytes, ClusterNodeId sender) {
+  totals_.network_bytes += bytes;
+  const Network& network = *scenario_.machine.node(sender).platform().cluster.network;
+  sending_s_ += static_cast<double>(bytes) /
+                (network.cards * network.bandwidth_bytes_per_s * scenario_.machine.platform().link_speedup);
 }
 
 void Ledger::add_network_energy(RunResult& result) const {
@@ -23,12 +26,13 @@ void Ledger::add_network_energy(RunResult& result) const {
     result.groups_without_power.emplace_back("network");
     return;
   }
-  result.network_energy_j = *network.idle_power_w * static_cast<double>(scenario_.parts.size()) * result.makespan_s +
-                            (*network.busy_power_w - *network.idle_power_w) * sending_s_;
+  result.network_energy_j =
+      *network.idle_power_w * static_cast<double>(scenario_.machine.members().size()) * result.makespan_s +
+      (*network.busy_power_w - *network.idle_power_w) * sending_s_;
 }
 
-void Ledger::absorb(const Ledger& part, ClusterNodeId node) {
-  const Machine::Member& member = scenario_.machine.members()[node];
+void Ledger::absorb(const Ledger& part) {
+  const Machine::Member& member = scenario_.machine.members()[part.scenario_.links.node];
   const std::vector<TaskId>& whole_tasks = part.scenario_.links.whole_tasks;
   const auto first_added_task = static_cast<TaskId>(spans_.size());
   for (TaskId task = 0; task < part.spans_.size(); ++task) {
@@ -38,6 +42,7 @@ void Ledger::absorb(const Ledger& part, ClusterNodeId node) {
       spans_.push_back(span);
     } else if (whole_tasks[task] != kNoId) {
       spans_[whole_tasks[task]] = span;
+      if (!part.pacings_.empty()) pacings_[whole_tasks[task]] = part.pacings_[task];
       if (part.fates_[task] != Fate::ran) fates_[whole_tasks[task]] = part.fates_[task];
     }
   }
@@ -48,6 +53,7 @@ void Ledger::absorb(const Ledger& part, ClusterNodeId node) {
   for (MemoryId memory = 0; memory < part.totals_.memories.size(); ++memory) {
     MemoryResult& whole = totals_.memories[member.first_memory + memory];
     whole.peak_bytes = part.totals_.memories[memory].peak_bytes;
+    whole.reserved_bytes = part.totals_.memories[memory].reserved_bytes;
     uses_[member.first_memory + memory] = part.uses_[memory];
     whole.loads += part.totals_.memories[memory].loads;
     whole.evictions = part.totals_.memories[memory].evictions;
@@ -55,14 +61,15 @@ void Ledger::absorb(const Ledger& part, ClusterNodeId node) {
   for (const auto count :
        {&RunResult::transfers, &RunResult::transferred_bytes, &RunResult::loads, &RunResult::evictions})
     totals_.*count += part.totals_.*count;
+  host_ram_bytes_ += part.host_ram_bytes_;
+  device_bytes_ += part.device_bytes_;
   splits_overheads_ = part.splits_overheads_;
   totals_.makespan_s = std::max(totals_.makespan_s, part.totals_.makespan_s);
-  if (trace_ != nullptr) absorb_trace(*part.trace_, node, first_added_task);
+  if (trace_ != nullptr) absorb_trace(*part.trace_, part.scenario_.links, first_added_task);
 }
 
-void Ledger::absorb_trace(const Trace& part, ClusterNodeId node, TaskId first_added_task) {
-  const Machine::Member& member = scenario_.machine.members()[node];
-  const ClusterLinks& links = scenario_.parts[node].links;
+void Ledger::absorb_trace(const Trace& part, const ClusterLinks& links, TaskId first_added_task) {
+  const Machine::Member& member = scenario_.machine.members()[links.node];
   const std::size_t first_added_datum = scenario_.graph.data_count() + trace_->added_data.size();
   const auto whole_datum = [&](DataId data) {
     return data < links.whole_data.size() ? links.whole_data[data]
@@ -95,7 +102,7 @@ void Ledger::absorb_trace(const Trace& part, ClusterNodeId node, TaskId first_ad
   for (const Trace::BufferEvent& own : part.buffer_events)
     trace_->buffer_events.push_back({own.kind, whole_datum(own.data), member.first_memory + own.memory, own.time_s});
   trace_->ready_dates_s.insert(trace_->ready_dates_s.end(), part.ready_dates_s.begin(), part.ready_dates_s.end());
-  if (node + 1 == scenario_.parts.size())
+  if (&links == &scenario_.parts.back().links)
     std::ranges::stable_sort(trace_->buffer_events, {}, &Trace::BufferEvent::time_s);
 }
 

@@ -37,7 +37,8 @@ double longest_flow_s(const TaskGraph& graph, const std::vector<double>& duratio
 
 }  // namespace
 
-LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates) {
+LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates,
+                         const IdTable<Pacing>& pacings) {
   const TaskGraph& graph = scenario.graph;
   const CostTable& costs = scenario.costs;
   const Prices prices = best_prices(scenario);
@@ -55,9 +56,18 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
     return fastest_s;
   };
   std::vector<double> fastest_s(graph.task_count());
+  // Before each task: the sums of the fastest times and of the work. A repeat has the same ratio as its originals.
+  std::vector<std::pair<double, double>> sums_s(graph.annotations().repeats.empty() ? 0 : graph.task_count());
   for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
-    if (fates[task] == Fate::ran)
+    if (!sums_s.empty() && task > 0) sums_s[task] = {sums_s[task - 1].first + fastest_s[task - 1], work_s};
+    if (const Repeat repeat = graph.annotations().repeats[task]) {
+      const auto [before, after] = std::pair(sums_s[repeat.first], sums_s[repeat.last + 1]);
+      if (after.first == before.first) continue;
+      fastest_s[task] = std::min(pacings[task].least_s, after.first - before.first);
+      work_s += (after.second - before.second) * fastest_s[task] / (after.first - before.first);
+    } else if (fates[task] == Fate::ran) {
       fastest_s[task] = add_work(graph.task(task).operation, costs.eligible_groups(task), task);
+    }
     if (fates[task] != Fate::unfolded) continue;
     std::uint32_t index = 0;
     for (const Unfolding::Subtask& subtask :
@@ -67,7 +77,8 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
       fastest_s[task] = std::max(fastest_s[task], duration_s);
     }
   }
-  if (!scenario.parts.empty()) return {longest_flow_s(graph, fastest_s), work_s};
+  work_s *= graph.annotations().like_ranks;
+  if (!scenario.replica_origins.empty()) return {longest_flow_s(graph, fastest_s), work_s};
   const std::vector<double> levels = graph.bottom_levels(fastest_s);
   return {levels.empty() ? 0 : *std::ranges::max_element(levels), work_s};
 }

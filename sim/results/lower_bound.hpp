@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/results/critical_path.hpp"
+#include "sim/results/step_parts.hpp"
 #include "sim/scenario/noise.hpp"
 #include "sim/scenario/scenario.hpp"
 
@@ -12,6 +13,7 @@ struct LowerBounds {
   double work_s;           // all tasks, spread over all workers by a linear programme
 };
 
-LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates = {});
+LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates = {},
+                         const IdTable<Pacing>& pacings = {});
 
 }  // namespace dagcast

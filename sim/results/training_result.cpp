@@ -43,8 +43,9 @@ void scale_totals(RunResult& result, double factor) {
     (one(figures), ...);
   };
   scale(result.makespan_s, result.lower_bound_s, result.critical_path_bound_s, result.work_bound_s, result.energy_j,
-        result.base_energy_j, result.network_energy_j, result.tasks, result.scheduled_tasks, result.merge_tasks,
-        result.flops, result.transfers, result.transferred_bytes, result.loads, result.evictions, result.network_bytes);
+        result.base_energy_j, result.network_energy_j, result.transfer_energy_j, result.tasks, result.scheduled_tasks,
+        result.merge_tasks, result.flops, result.transfers, result.transferred_bytes, result.loads, result.evictions,
+        result.network_bytes);
   CriticalPath& path = result.critical_path;
   scale(path.tasks, path.executing_s, path.queued_s, path.stalled_s);
   for (WorkerResult& worker : result.workers) {
@@ -69,12 +70,56 @@ Precision main_precision(const TaskGraph& graph, const TrainingRun& run) {
   return std::ranges::max_element(flops, {}, &std::pair<const Precision, double>::second)->first;
 }
 
+// Empty unless each rank has an accelerator of its own.
+std::map<std::uint32_t, TimeSplitter> split_ranks(const Scenario& scenario, const Ledger& ledger,
+                                                  std::span<const Machine::Seat> seats) {
+  const TaskGraph& graph = scenario.graph;
+  std::map<std::uint32_t, TimeSplitter> splitters;
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) {
+    const Binding binding = graph.annotations().bindings[task];
+    if (binding.kind != Binding::Kind::rank || binding.index >= seats.size() || seats[binding.index].worker == kNoId)
+      return {};
+    splitters.try_emplace(binding.index, graph, ledger.spans(), ledger.pacings(), 0).first->second.add(task);
+  }
+  return splitters;
+}
+
+void add_ranks(const Scenario& scenario, const Ledger& ledger, const RunResult& result, TrainingResult& training) {
+  const Machine& machine = scenario.machine;
+  const Annotations& notes = scenario.graph.annotations();
+  if (!notes.ranks_keep_order) return;
+  const std::vector<Machine::Seat> seats = machine.seats();
+  const double share = notes.training->scale() / static_cast<double>(notes.training->run_steps);
+  StepParts total;
+  for (auto& [first, splitter] : split_ranks(scenario, ledger, seats)) {
+    splitter.finish(result.makespan_s);
+    StepParts parts = splitter.parts();
+    // A task runtime's own work lies between a task's issue and its start.
+    const double overhead_s =
+        std::min(parts.communication_s, result.workers[machine.worker_at(seats[first])].overhead_s);
+    parts.communication_s -= overhead_s;
+    parts.host_s += overhead_s;
+    for (const auto part : kStepParts) total.*part += parts.*part *= share;
+    for (std::uint32_t rank = first; rank < first + notes.like_ranks; ++rank) {
+      const Machine::Seat seat = seats[rank];
+      training.ranks.push_back({rank, machine.workers()[machine.worker_at(seat)].name, parts,
+                                ledger.tensors_at_peak(machine.memory_at(seat.node, seat.memory))});
+    }
+    ++training.simulated_ranks;
+  }
+  if (training.ranks.empty()) return;
+  for (const auto part : kStepParts) total.*part /= static_cast<double>(training.simulated_ranks);
+  training.parts = total;
+  for (TaskId task = 0; task < scenario.graph.task_count() && !notes.repeats.empty(); ++task)
+    training.repeated_passes += notes.repeats[task] ? 1 : 0;
+}
+
 }  // namespace
 
-void summarise_training(const Scenario& scenario, const TensorMemory& memory, RunResult& result) {
+void summarise_training(const Scenario& scenario, const Ledger& ledger, RunResult& result) {
   const std::optional<TrainingRun>& run = scenario.graph.annotations().training;
   if (!run) return;
-  TrainingResult training{.memory = memory,
+  TrainingResult training{.memory = ledger.tensors_at_peak(ledger.fullest_memory()),
                           .steps = run->run_steps,
                           .simulated_steps = run->steps,
                           .extrapolated = run->steps < run->run_steps};
@@ -87,6 +132,7 @@ void summarise_training(const Scenario& scenario, const TensorMemory& memory, Ru
     // The platform's peak is then a measured mean, and no limit.
     if (training.mfu > 1) training.mfu.reset();
   }
+  add_ranks(scenario, ledger, result, training);
   if (training.extrapolated) {
     scale_totals(result, run->scale());
     result.warnings.push_back(

@@ -13,7 +13,7 @@ namespace {
 std::uint32_t count_ranks(const TaskGraph& graph) {
   std::uint32_t ranks = 1;
   for (TaskId task = 0; task < graph.task_count(); ++task)
-    ranks = std::max(ranks, graph.annotations().bindings[task].index + 1);
+    ranks = std::max(ranks, graph.annotations().bindings[task].index + graph.annotations().like_ranks);
   return ranks;
 }
 
@@ -21,9 +21,10 @@ std::uint32_t count_ranks(const TaskGraph& graph) {
 void seat_ranks(Platform& platform, std::uint32_t ranks) {
   std::uint32_t accelerators = 0;
   for (const DeviceGroup& group : platform.groups) accelerators += group.kind == DeviceKind::cpu ? 0 : group.count;
-  if (accelerators > ranks && ranks == 1)
-    platform.warnings.push_back(fmt::format(
-        "the program uses one of the {} accelerators; the options replicas and stages use more", accelerators));
+  if (accelerators > ranks)
+    platform.warnings.push_back(
+        fmt::format("the program uses {} of the {} accelerators; the options replicas, tensor and stages use more",
+                    ranks == 1 ? "one" : std::to_string(ranks), accelerators));
   for (DeviceGroup& group : platform.groups) {
     if (accelerators > 0 || group.count <= ranks) continue;
     platform.warnings.push_back(fmt::format(
@@ -39,7 +40,8 @@ void seat_ranks(Platform& platform, std::uint32_t ranks) {
 
 std::vector<double> count_calls(const TaskGraph& graph) {
   std::vector<double> calls(graph.operations().size());
-  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task) ++calls[graph.task(task).operation];
+  for (TaskId task = graph.first_counted_task(); task < graph.task_count(); ++task)
+    calls[graph.task(task).operation] += static_cast<double>(graph.annotations().weight_of(task));
   return calls;
 }
 
@@ -50,6 +52,7 @@ void adapt_platform(Platform& platform, const TaskGraph& graph) {
   for (OperationId id = 0; id < calls.size() && platform.runtime.program_order; ++id)
     host_s += calls[id] * issue_time_s(platform, graph.operations()[id], true);
   for (DeviceGroup& group : platform.groups) {
+    if (platform.runtime.program_order) group.slowdowns = platform.runtime.kernel_slowdowns;
     if (!settle_clock(group, graph.operations(), calls, host_s))
       platform.warnings.push_back(fmt::format(
           "group {} cannot keep to its power_cap even at its lowest clock, and runs at that clock", quote(group.name)));

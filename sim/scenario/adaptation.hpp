@@ -12,7 +12,7 @@ void adapt(Platform& platform, TaskGraph& graph);
 /// The part of that which changes only the platform.
 void adapt_platform(Platform& platform, const TaskGraph& graph);
 
-/// By operation, among the tasks after the warm-up.
+/// By operation, among the tasks after the warm-up, with those that an abridged graph leaves out.
 std::vector<double> count_calls(const TaskGraph& graph);
 
 }  // namespace dagcast

@@ -40,6 +40,11 @@ void add_group(Effect& effect, const DeviceGroup& group, const TaskGraph& graph)
   }
   effect.add(group.kind == DeviceKind::cpu, group.count, idle_draw_w(group).value_or(-1), draws_estimated_power(group),
              is_crowded ? group.cores.value_or(0) : 0);
+  for (const CollectiveCurve& curve : group.collectives) {
+    if (!graph.annotations().collectives.empty())
+      effect.add(static_cast<int>(curve.kind), curve.ranks, curve.nodes, curve.latency_s, curve.efficiency,
+                 curve.ramp_bytes);
+  }
   for (const LoadPoint& point : group.power.load_curve) effect.add(point.busy_workers, point.added_w);
   if (group.shares_bandwidth)
     effect.add(group.sockets, group.memory_bandwidth_bytes_per_s.value_or(0),
@@ -61,7 +66,9 @@ void add_runtime(Effect& effect, const Machine& machine, const TaskGraph& graph)
                                   "write_back", "peer", "estimates", "updated_data"})) ||
         (machine.accelerator_count() == 0 && is_among({"launch", "pipeline"})) || is_among({"pauses", "clearing"}) ||
         (is_program ? is_among({"prefetch", "evict", "scheduler_options", "pipeline", "pooled", "pinning", "estimates"})
-                    : is_among({"operator_overhead", "library", "gradients_apart", "tf32"})) ||
+                    : is_among({"operator_overhead", "library", "gradients_apart", "tf32", "collective", "microbatch",
+                                "host_waits", "slowdown"})) ||
+        (graph.annotations().collectives.empty() && is_among({"collective", "overlap"})) ||
         (graph.annotations().unfoldings.empty() && is_among({"unfold"}));
     if (!is_idle) effect.words += fmt::format("{}={} ", key, value);
   }
@@ -86,6 +93,9 @@ Effect effect_of(Platform platform, const TaskGraph& graph) {
   }
   if (graph.data_count() == 0) return effect;
   for (const MemoryNode& node : machine.nodes()) effect.add(node.capacity_bytes);
+  if (const std::optional<TransferPower>& power = platform.transfer_power)
+    effect.add(power->waiting_w, power->joules_per_device_byte, power->joules_per_link_byte,
+               power->joules_per_host_byte);
   for (const Route& route : machine.routes()) {
     effect.add(route.source, route.target, route.link.bandwidth_bytes_per_s, route.link.latency_s);
     for (const BusId bus : route.link.via) effect.add(bus, machine.bus_bytes_per_s(bus));

@@ -29,6 +29,12 @@ double draw(const std::vector<double>& deciles, double uniform) {
   return std::lerp(deciles[below], deciles[below + 1], position - static_cast<double>(below));
 }
 
+// With a mean of 1.
+double log_normal(double stddev, RandomStream random) {
+  const double variance = std::log1p(stddev * stddev);
+  return std::exp(std::sqrt(variance) * random.standard_normal() - variance / 2);
+}
+
 }  // namespace
 
 Noise::Noise(std::string_view setting, std::uint64_t seed)
@@ -39,10 +45,15 @@ double Noise::duration_s(const Cost& cost, std::uint64_t task_key, GroupId group
     return cost.time_s * draw(*cost.relative_deciles, random_.branch(task_key).branch(group).uniform());
   }
   const double stddev = fixed_stddev_.value_or(cost.relative_stddev.value_or(kUnmeasuredStddev));
-  if (stddev == 0) return cost.time_s;
-  const double variance = std::log1p(stddev * stddev);
-  const double normal = random_.branch(task_key).branch(group).standard_normal();
-  return cost.time_s * std::exp(std::sqrt(variance) * normal - variance / 2);
+  return stddev == 0 ? cost.time_s : cost.time_s * log_normal(stddev, random_.branch(task_key).branch(group));
+}
+
+double Noise::variance_s2(const Cost& cost) const {
+  return std::pow(cost.time_s * fixed_stddev_.value_or(cost.relative_stddev.value_or(kUnmeasuredStddev)), 2);
+}
+
+double Noise::total_s(double mean_s, double variance_s2, std::uint64_t task_key) const {
+  return variance_s2 == 0 ? mean_s : mean_s * log_normal(std::sqrt(variance_s2) / mean_s, random_.branch(task_key));
 }
 
 }  // namespace dagcast

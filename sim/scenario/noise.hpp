@@ -22,8 +22,15 @@ class Noise {
 
   bool is_off() const { return fixed_stddev_ == 0; }
   double duration_s(const Cost& cost, std::uint64_t task_key, GroupId group) const;
+  double variance_s2(const Cost& cost) const;
+  /// For a task that stands for many, whose means and variances add up to these.
+  double total_s(double mean_s, double variance_s2, std::uint64_t task_key) const;
+  /// For draws that belong to no task.
+  RandomStream spare_stream() const { return random_.branch(kSpareKey); }
 
  private:
+  static constexpr std::uint64_t kSpareKey = ~std::uint64_t{1};
+
   std::optional<double> fixed_stddev_;
   RandomStream random_;
 };

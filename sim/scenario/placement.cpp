@@ -6,11 +6,8 @@ namespace dagcast {
 
 Placement::Placement(const Machine& cluster, const TaskGraph& graph)
     : notes_(graph.annotations()), nodes_(static_cast<ClusterNodeId>(cluster.members().size())), grid_rows_(nodes_) {
-  for (ClusterNodeId node = 0; node < nodes_; ++node) {
-    const WorkerId accelerators = cluster.members()[node].machine->accelerator_count();
-    if (accelerators == 0) ranks_.push_back({node});
-    for (WorkerId worker = 0; worker < accelerators; ++worker) ranks_.push_back({node, {Binding::Kind::rank, worker}});
-  }
+  for (const Machine::Seat seat : cluster.seats())
+    ranks_.push_back({seat.node, seat.worker == kNoId ? Binding{} : Binding{Binding::Kind::rank, seat.worker}});
   for (DataId data = 0; data < graph.data_count(); ++data) {
     if (notes_.homes[data].kind != Home::Kind::tile) continue;
     tile_rows_ = std::max(tile_rows_, notes_.homes[data].row + 1);
@@ -41,12 +38,6 @@ ClusterNodeId Placement::owner_of(DataId data) const {
                                                                   : index / notes_.tiles_per_block % places);
   };
   return deal(home.row, tile_rows_, grid_rows_) * grid_columns_ + deal(home.column, tile_columns_, grid_columns_);
-}
-
-std::size_t rank_count(const Machine& machine) {
-  std::size_t count = machine.members().empty() ? std::max(1U, machine.accelerator_count()) : 0;
-  for (const Machine::Member& member : machine.members()) count += rank_count(*member.machine);
-  return count;
 }
 
 }  // namespace dagcast

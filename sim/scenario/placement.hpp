@@ -30,7 +30,4 @@ class Placement {
   ClusterNodeId grid_columns_ = 1;
 };
 
-/// The accelerators, and each node that has none.
-std::size_t rank_count(const Machine& machine);
-
 }  // namespace dagcast

@@ -118,14 +118,17 @@ void limit_microbatches(const TaskGraph& graph, const Seating& seating, Waits& w
   }
 }
 
-// Communication has a stream of its own, so it takes no turn.
+// Communication has streams of its own, so it takes no turn. A collective waits for the kernels that were issued before
+// it, and those after a receive wait for that.
 void chain_ranks(const TaskGraph& graph, const Seating& seating, Waits& waits) {
   std::unordered_map<std::uint32_t, TaskId> latest;  // by rank
   for (TaskId task = 0; task < graph.task_count(); ++task) {
-    const bool takes_turn = seating.has_own_accelerator(task) || seating.machine_of(task).runtime().program_order;
-    if (!takes_turn || graph.operations()[graph.task(task).operation].is_communication()) continue;
-    const auto [entry, is_new] = latest.try_emplace(graph.annotations().bindings[task].index, task);
-    if (!is_new) waits.emplace_back(std::exchange(entry->second, task), task);
+    const Collective& call = graph.annotations().collectives[task];
+    const bool is_in_order = seating.has_own_accelerator(task) || seating.machine_of(task).runtime().program_order;
+    if (!is_in_order || (!call && graph.operations()[graph.task(task).operation].is_communication())) continue;
+    TaskId& before = latest.try_emplace(graph.annotations().bindings[task].index, kNoId).first->second;
+    if (before != kNoId) waits.emplace_back(before, task);
+    if (!call || call.kind == Collective::Kind::receive) before = task;
   }
 }
 

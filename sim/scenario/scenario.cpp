@@ -6,7 +6,6 @@
 #include "core/units.hpp"
 #include "sim/scenario/adaptation.hpp"
 #include "sim/scenario/partition.hpp"
-#include "sim/scenario/placement.hpp"
 #include "sim/scenario/program_order.hpp"
 
 namespace dagcast {
@@ -26,9 +25,20 @@ void check_bindings(Scenario& scenario) {
              quote(graph.task_name(task)), machine.workers()[worker].name);
     }
   }
-  if (ranks > rank_count(machine)) {
-    scenario.warnings.push_back(fmt::format("the workload has {} ranks and the platform {}, so some share a device",
-                                            ranks, rank_count(machine)));
+  if (const std::size_t seats = machine.seats().size(); ranks > seats) {
+    scenario.warnings.push_back(
+        fmt::format("the workload has {} ranks and the platform {}, so some share a device", ranks, seats));
+  }
+}
+
+void check_host_updates(const Scenario& scenario) {
+  const Annotations& notes = scenario.graph.annotations();
+  if (notes.collectives.empty() || !scenario.machine.members().empty() || host_update_bytes_per_s(scenario.machine) > 0)
+    return;
+  for (TaskId task = 0; task < scenario.graph.task_count(); ++task) {
+    if (notes.collectives[task].kind == Collective::Kind::host_update)
+      reject("task {} updates in host RAM, which needs CPU workers with a peak and a memory_bandwidth; give update=gpu",
+             quote(scenario.graph.task_name(task)));
   }
 }
 
@@ -38,6 +48,19 @@ Machine adapted_machine(Platform platform, TaskGraph& graph) {
 }
 
 }  // namespace
+
+double host_update_bytes_per_s(const Machine& node) {
+  Operation update{.kernel = "adam_update", .shape = {std::uint64_t{1} << 28}};
+  update.work = kernel_work(*find_kernel(update.kernel), update.shape, update.precision);
+  double bytes_per_s = 0;
+  for (DeviceGroup group : node.groups()) {
+    // All of them are busy, so each has its equal share of the memory's bandwidth.
+    group.shares_bandwidth = false;
+    const std::optional<Cost> cost = group.kind == DeviceKind::cpu ? cost_on(group, update) : std::nullopt;
+    if (cost && cost->time_s > 0) bytes_per_s += group.count * update.work->bytes / cost->time_s;
+  }
+  return bytes_per_s;
+}
 
 Scenario::Scenario(Platform platform, TaskGraph task_graph)
     : machine(adapted_machine(std::move(platform), task_graph)),
@@ -51,6 +74,7 @@ Scenario::Scenario(Platform platform, TaskGraph task_graph)
                                    quote(machine.platform().name)));
   }
   check_bindings(*this);
+  check_host_updates(*this);
   if (!machine.members().empty()) {
     partition(*this);
     return;

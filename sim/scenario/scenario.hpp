@@ -20,6 +20,7 @@ struct ClusterLinks {
   std::vector<DataId> whole_data;   // a replica's id follows those of the whole graph's data
   std::vector<Send> sends;          // by task
   GroupId first_group = 0;
+  ClusterNodeId node = 0;
 };
 
 /// A workload on a platform, checked and priced. Any number of runs can share one.
@@ -42,10 +43,14 @@ struct Scenario {
   CostTable costs;
   Bytes initial_bytes = 0;  // of the data that start in host RAM, or on its disk
 
-  // A cluster is simulated as one scenario for each node.
+  // A cluster is simulated as one scenario for each node. With like ranks, a node that has only their copies has none,
+  // and no datum is sent between nodes.
   std::vector<Scenario> parts;
   std::vector<DataId> replica_origins;
   ClusterLinks links;  // of such a part
 };
+
+/// How quickly all of a node's CPU workers together pass over an optimiser's state; 0 if it has none that can.
+double host_update_bytes_per_s(const Machine& node);
 
 }  // namespace dagcast

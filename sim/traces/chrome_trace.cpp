@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <ostream>
 
@@ -71,17 +72,28 @@ class ChromeTraceWriter {
   }
 
   void write_transfers() {
-    std::map<std::pair<MemoryId, MemoryId>, std::uint32_t> tracks;
+    // Slices on one track must not overlap, so a pair of memories has as many tracks as transfers at once.
+    struct Track {
+      std::uint32_t id;
+      double end_ns;
+    };
+    std::map<std::pair<MemoryId, MemoryId>, std::vector<Track>> tracks;
+    // Viewers want thread ids to differ across processes too.
+    auto next_id = static_cast<std::uint32_t>(machine_.workers().size() + 1);
     for (const Trace::Transfer& transfer : trace_.transfers) {
-      // Viewers want thread ids to differ across processes too.
-      const auto [track, is_new] =
-          tracks.try_emplace({transfer.source, transfer.target}, machine_.workers().size() + tracks.size() + 1);
-      if (is_new) {
-        name_track("thread_name", kLinks, track->second,
+      std::vector<Track>& own = tracks[{transfer.source, transfer.target}];
+      auto track = std::ranges::find_if(own, [&](Track one) { return one.end_ns <= nanoseconds(transfer.start_s); });
+      if (track == own.end()) {
+        track = own.insert(track, {next_id++, 0});
+        name_track("thread_name", kLinks, track->id,
                    machine_.nodes()[transfer.source].name + " to " + machine_.nodes()[transfer.target].name);
       }
-      emit_slice(trace_.data_name(graph_, transfer.data), "transfer", kLinks, track->second, transfer.start_s,
-                 transfer.end_s, {{"bytes", transfer.bytes}});
+      track->end_ns = nanoseconds(transfer.end_s);
+      Json details{{"bytes", transfer.bytes}};
+      if (transfer.collective != kNoId)
+        details["collective"] = collective_name(graph_.annotations().collectives[transfer.collective].kind);
+      emit_slice(trace_.transfer_name(graph_, transfer), "transfer", kLinks, track->id, transfer.start_s,
+                 transfer.end_s, details);
     }
   }
 

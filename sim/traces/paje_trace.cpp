@@ -150,7 +150,7 @@ class PajeTraceWriter {
       const Trace::Transfer& transfer = trace_.transfers[moment.index];
       const bool starts = moment.line == Line::transfer_start;
       emit(moment.line, "{} T p m{} {} {}{}", time, starts ? transfer.source : transfer.target,
-           paje_string(trace_.data_name(graph_, transfer.data)), moment.index,
+           paje_string(trace_.transfer_name(graph_, transfer)), moment.index,
            starts ? fmt::format(" {}", transfer.bytes) : "");
     }
   }

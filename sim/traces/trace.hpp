@@ -20,6 +20,7 @@ struct Trace {
     double end_s;
     std::vector<Access> accesses;  // with private copies in place of reductions
     Implementation implementation = 0;
+    std::optional<double> power_w = {};  // of a repeat; any other has that of its cost
   };
   struct Transfer {
     DataId data;  // kNoId where the engine cannot tell
@@ -28,7 +29,8 @@ struct Trace {
     Bytes bytes;
     double start_s;
     double end_s;
-    DataId replica = kNoId;  // what it becomes on another node of a cluster
+    DataId replica = kNoId;     // what it becomes on another node of a cluster
+    TaskId collective = kNoId;  // whose flow it is, in place of a datum
   };
   struct BufferEvent {
     enum class Kind : std::uint8_t { allocated, freed, evicted };
@@ -73,6 +75,9 @@ struct Trace {
 
   std::string task_name(const TaskGraph& graph, TaskId task) const;
   std::string data_name(const TaskGraph& graph, DataId data) const;
+  std::string transfer_name(const TaskGraph& graph, const Transfer& transfer) const {
+    return transfer.collective != kNoId ? graph.task_name(transfer.collective) : data_name(graph, transfer.data);
+  }
   /// What the event adds to its memory's use.
   std::int64_t change_bytes(const TaskGraph& graph, const BufferEvent& event) const;
 };

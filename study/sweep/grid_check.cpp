@@ -30,8 +30,9 @@ std::string hint_for_option(const std::string& path, const std::string& workload
 }
 
 // The reader blames a value from outside the platform's file on "--set PATH=VALUE".
-Platform check_platform(const Study& study, std::size_t configuration, const RunRequest& request,
-                        const TaskGraph& graph) {
+// A recorded machine needs its graph; until there is one, it gives nothing.
+std::optional<Platform> check_platform(const Study& study, std::size_t configuration, const RunRequest& request,
+                                       const TaskGraph* graph) {
   try {
     if (!request.runtime.empty()) {
       const Tree block = load_runtime(request.runtime);
@@ -46,8 +47,8 @@ Platform check_platform(const Study& study, std::size_t configuration, const Run
         error.what(), hint_for_path(request.runtime));
   }
   try {
-    std::optional<Platform> named = load_named_platform(request);
-    return named ? std::move(*named) : recorded_platform(graph, request.workload, request.overrides, request.runtime);
+    if (graph == nullptr) return load_named_platform(request);
+    return recorded_platform(*graph, request.workload, request.overrides, request.runtime);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     std::vector<Level> changes = study.overrides;
@@ -66,9 +67,10 @@ Platform check_platform(const Study& study, std::size_t configuration, const Run
   }
 }
 
-TaskGraph check_workload(const Study& study, std::size_t configuration, const RunRequest& request) {
+TaskGraph check_workload(const Study& study, std::size_t configuration, const RunRequest& request,
+                         const std::optional<Platform>& platform) {
   try {
-    return load_workload(request.workload);
+    return load_workload_for(request, platform);
   } catch (const InputError& error) {
     const Level& workload = study.level(configuration, Study::kWorkload);
     reject("{}: {}{}{}", workload.place, workload.text == request.workload ? "" : "as " + request.workload + ": ",
@@ -92,8 +94,9 @@ void check_policy(const Study& study, std::size_t configuration, const Scenario&
 RunResult check_scenario(const Study& study, const std::vector<std::size_t>& runs) {
   const std::size_t first = runs.front() / study.runs;
   const RunRequest request = study.request(runs.front());
-  TaskGraph graph = check_workload(study, first, request);
-  Platform platform = check_platform(study, first, request, graph);
+  std::optional<Platform> named = check_platform(study, first, request, nullptr);
+  TaskGraph graph = check_workload(study, first, request, named);
+  Platform platform = named ? std::move(*named) : check_platform(study, first, request, &graph).value();
   with_place([&] { return study.level(first, study.scheduler_factor()).place; },
              [&] { check_choice_of_runtime(request, platform, graph); });
   std::optional<Scenario> scenario;

@@ -30,17 +30,18 @@ TensorKind parse_tensor_kind(std::string_view text) {
 }  // namespace
 
 void DataSection::read(const Field& entry, bool may_repeat) {
-  static constexpr std::array<std::string_view, 8> kKeys{"size", "temporary", "position", "holds",
-                                                         "tile", "owner",     "merge",    "merge_time"};
+  static constexpr std::array<std::string_view, 9> kKeys{"size",  "temporary", "position",   "holds",  "tile",
+                                                         "owner", "merge",     "merge_time", "on_host"};
   Draft& draft = drafts_[draft_of(entry.key())];
   if (draft.datum && may_repeat) return;
   if (draft.datum) entry.fail(fmt::format("key {} is given twice", quote(entry.key())));
   std::array<std::optional<Field>, kKeys.size()> fields;
   entry.for_each_entry(kKeys, [&](const Field& field, std::size_t key) { fields.at(key) = field; });
-  const auto& [size, temporary, position, holds, tile, owner, merge, merge_time] = fields;
+  const auto& [size, temporary, position, holds, tile, owner, merge, merge_time, on_host] = fields;
   Datum& datum = draft.datum.emplace(
       Datum{(size ? *size : entry.require("size")).parse(parse_bytes), builder_.parse_label(entry.key())});
   if (temporary) datum.temporary = temporary->parse(parse_boolean);
+  if (on_host) datum.is_on_host = on_host->parse(parse_boolean);
   if (holds) datum.kind = holds->parse(parse_tensor_kind);
   if (merge) {
     merge->allow_keys({"shape", "precision"});

@@ -19,7 +19,8 @@ Recording read_recording(const Field& field) {
 }
 
 TrainingRun read_training_run(const Field& field) {
-  field.allow_keys({"steps", "samples", "tokens_per_sample", "model_flops", "precision", "run_steps", "run_samples"});
+  field.allow_keys({"steps", "samples", "tokens_per_sample", "model_flops", "precision", "run_steps", "run_samples",
+                    "ranks_per_stage"});
   const auto count = [&](std::string_view key, std::int64_t least) {
     const auto given = field.find(key);
     return static_cast<std::uint64_t>(given ? given->integer(least, INT64_MAX) : least);
@@ -33,6 +34,7 @@ TrainingRun read_training_run(const Field& field) {
                   .tokens_per_sample = count("tokens_per_sample", 0),
                   .run_steps = count("run_steps", steps),
                   .run_samples = count("run_samples", samples)};
+  if (const auto ranks = field.find("ranks_per_stage")) run.ranks_per_stage = ranks->integer(1, kMostRanks);
   field.read("model_flops", run.model_flops, parse_number);
   if (run.model_flops < 0) field.require("model_flops").fail("it cannot be negative");
   field.read("precision", run.precision, parse_precision);
@@ -92,8 +94,8 @@ class GraphReader {
     check_pacing(root);
     try {
       return std::move(builder_).build();
-    } catch (const CycleError& cycle) {
-      reject("{}: {}", tasks_.place_of(cycle.first_task), cycle.what());
+    } catch (const TaskError& error) {
+      reject("{}: {}", tasks_.place_of(error.first_task), error.what());
     }
   }
 

@@ -1,5 +1,7 @@
 #include "workloads/files/graph_writer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -73,6 +75,16 @@ std::string training_text(const TrainingRun& run, Syntax syntax) {
   map.add("model_flops", run.model_flops).add_word("precision", precision_name(run.precision));
   if (run.run_steps != run.steps || run.run_samples != run.samples)
     map.add("run_steps", run.run_steps).add("run_samples", run.run_samples);
+  if (run.ranks_per_stage > 0) map.add("ranks_per_stage", run.ranks_per_stage);
+  return map.text();
+}
+
+std::string collective_text(const Collective& call, const RankGroup& group, Syntax syntax) {
+  LineMap map(syntax);
+  map.add_word("kind", collective_name(call.kind)).add_word("size", fmt::format("{}B", call.size_bytes));
+  if (!call.is_with_host()) map.add("ranks", fmt::format("[{}]", fmt::join(group, ", ")));
+  if (call.uses_tree) map.add_word("algorithm", "tree");
+  if (call.tag != 0) map.add("tag", call.tag);
   return map.text();
 }
 
@@ -190,6 +202,7 @@ std::string GraphSpeller::datum_entry(DataId data, bool needs_position) const {
   LineMap entry(syntax_);
   entry.add_word("size", fmt::format("{}B", datum.size_bytes));
   if (datum.temporary) entry.add("temporary", true);
+  if (datum.is_on_host) entry.add("on_host", true);
   if (needs_position) entry.add("position", data);
   if (datum.kind != TensorKind::other)
     entry.add_word("holds", kTensorKindNames.at(static_cast<std::size_t>(datum.kind)));
@@ -223,7 +236,12 @@ void GraphSpeller::add_accesses(LineMap& entry, TaskId task) const {
 
 std::string GraphSpeller::task_entry(TaskId task) const {
   LineMap entry(syntax_);
-  add_cost(entry.add("name", task_names_[task]), graph_.operations()[graph_.task(task).operation]);
+  entry.add("name", task_names_[task]);
+  if (const Collective& call = graph_.annotations().collectives[task]) {
+    entry.add("collective", collective_text(call, graph_.annotations().rank_groups[call.group], syntax_));
+  } else {
+    add_cost(entry, graph_.operations()[graph_.task(task).operation]);
+  }
   if (graph_.task(task).priority != 0) entry.add("priority", graph_.task(task).priority);
   if (graph_.earliest_submission_s(task) > 0)
     entry.add_word("submit_at", fmt::format("{}s", graph_.earliest_submission_s(task)));

@@ -202,7 +202,7 @@ TaskGraph train_operator_file(const Field& root, const Spec& spec) {
   }
   const TrainingPlan plan = read_training_plan(options);
   const auto unit = static_cast<std::uint64_t>(samples);
-  const std::uint64_t sharers = plan.serving ? 1 : plan.replicas;
+  const std::uint64_t sharers = plan.serving ? 1 : plan.mesh.replicas;
   if (!scales && (plan.microbatch != unit || plan.batch % (unit * sharers) != 0 ||
                   (!plan.serving && plan.samples % plan.batch != 0)))
     reject("{}: its operators hold only for {} samples at once, so every micro-batch must have that many", spec.name,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -12,7 +13,7 @@ namespace dagcast {
 namespace {
 
 // The first are in the order of AccessMode; then come those that most tasks have, and those of a task's cost.
-constexpr std::array<std::string_view, 27> kKeys{"read",       "write",
+constexpr std::array<std::string_view, 28> kKeys{"read",       "write",
                                                  "update",     "accumulate",
                                                  "reduce",     "name",
                                                  "priority",   "accesses",
@@ -25,8 +26,24 @@ constexpr std::array<std::string_view, 27> kKeys{"read",       "write",
                                                  "rank",       "node",
                                                  "score",      "bound",
                                                  "unfolds",    "answers_request_at",
-                                                 "keeps"};
+                                                 "keeps",      "collective"};
 enum Key : std::uint8_t { kName = 5, kPriority = 6, kAccesses = 7, kMicrobatch = 8, kFirstOfCost = 9, kFirstRare = 16 };
+
+Collective read_collective(const Field& field, std::uint32_t own_rank, GraphBuilder& builder) {
+  field.allow_keys({"kind", "size", "ranks", "algorithm", "tag"});
+  Collective call{.kind = field.require("kind").parse(parse_collective),
+                  .size_bytes = field.require("size").parse(parse_bytes)};
+  field.read("algorithm", call.uses_tree, parse_is_tree);
+  if (const auto tag = field.find("tag")) call.tag = read_index(*tag);
+  RankGroup ranks;
+  if (call.is_with_host() && !field.find("ranks")) {
+    ranks = {own_rank};
+  } else {
+    field.require("ranks").for_each_item([&](const Field& rank) { ranks.push_back(read_index(rank)); });
+  }
+  call.group = with_place([&] { return field.place(); }, [&] { return builder.rank_group(ranks); });
+  return call;
+}
 
 }  // namespace
 
@@ -63,8 +80,11 @@ void TaskSection::read(const Field& item) {
     (field.is_scalar() ? cost_text_.append(field.text()) : cost_text_.append(field.as_yaml())).push_back('\0');
   });
 
+  const bool is_collective = has_rare_field && item.find("collective");
+  if (is_collective && !cost_text_.empty())
+    item.fail("a collective takes its time from the links, and has no kernel or cost");
   Task task{
-      read_cost(item), 0,
+      is_collective ? builder_.operation({.kernel = std::string(kCommunication)}) : read_cost(item), 0,
       has(kName) ? builder_.parse_label(field_of(kName).text()) : Label{builder_.stem("task"), {id, kNoId, kNoId}}};
   if (has(kPriority)) task.priority = static_cast<std::int32_t>(field_of(kPriority).integer(-INT32_MAX, INT32_MAX));
   // A fixed order, so that the order of the keys cannot change a result.
@@ -90,6 +110,8 @@ void TaskSection::read_annotations(const Field& item, TaskId task) {
   if (item.find("rank") && item.find("node")) item.fail("give 'rank' or 'node', not both");
   if (const auto rank = item.find("rank")) notes.bindings[task] = {Binding::Kind::rank, read_index(*rank)};
   if (const auto node = item.find("node")) notes.bindings[task] = {Binding::Kind::node, read_index(*node)};
+  if (const auto call = item.find("collective"))
+    notes.collectives[task] = read_collective(*call, std::as_const(notes.bindings)[task].index, builder_);
   if (item.find("score") || item.find("bound"))
     notes.prunings[task] =
         Pruning{item.require("score").parse(parse_number), item.require("bound").parse(parse_number)};

@@ -1,27 +1,35 @@
-// One all-reduce by itself, as a network benchmark would run it.
+// One collective by itself, as a network benchmark would run it.
 
+#include <numeric>
+
+#include "core/graph/graph_builder.hpp"
 #include "core/units.hpp"
-#include "workloads/training/all_reduce.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {
 namespace {
 
+using Kind = Collective::Kind;
+
 TaskGraph generate(const Options& options) {
-  const auto ranks = static_cast<std::uint32_t>(options.integer("ranks", 2, INT32_MAX));
-  const Bytes bytes = options.parse("size", parse_bytes);
-  const AllReduce algorithm = options.parse("algorithm", parse_all_reduce);
-  check_task_count(all_reduce_task_count(algorithm, ranks) + ranks);
+  const auto ranks = static_cast<std::uint32_t>(options.integer("ranks", 2, kMostRanks));
+  Collective call{options.parse("kind", parse_collective), options.parse("algorithm", parse_is_tree), 0,
+                  options.parse("size", parse_bytes)};
+  if (call.kind > Kind::send) options.fail("kind", "give a collective between ranks, or send");
+  if (call.uses_tree && call.kind != Kind::all_reduce) options.fail("algorithm", "only an all_reduce has a tree");
+  RankGroup group(ranks);
+  std::iota(group.begin(), group.end(), 0);
+  if (call.kind == Kind::send) group = {0, ranks - 1};
   GraphBuilder builder;
-  const OperationId communication = builder.operation({.kernel = std::string(kCommunication)});
-  std::vector<Contribution> contributions;
-  for (std::uint32_t rank = 0; rank < ranks; ++rank) {
-    const Label label{builder.stem("buffer"), {rank, kNoId, kNoId}};
-    contributions.push_back({rank, builder.add_datum({bytes, label, kNoId, true})});
+  call.group = builder.rank_group(group);
+  const std::uint32_t stem = builder.stem(collective_name(call.kind));
+  for (const std::uint32_t rank : group) {
+    const DataId buffer =
+        builder.add_datum({call.size_bytes, {builder.stem("buffer"), {rank, kNoId, kNoId}}, kNoId, true});
     builder.bind({Binding::Kind::rank, rank});
-    builder.add_task({communication, 0, label}, {{contributions.back().buffer, AccessMode::write}});
+    builder.add_collective(call, {stem, {rank, kNoId, kNoId}}, std::array{Access{buffer, AccessMode::write}});
+    if (call.kind == Kind::send) call.kind = Kind::receive;
   }
-  add_all_reduce(builder, algorithm, contributions, bytes);
   return std::move(builder).build();
 }
 
@@ -29,10 +37,11 @@ TaskGraph generate(const Options& options) {
 
 WorkloadInfo allreduce_workload() {
   return {"allreduce",
-          "one all-reduce, and nothing else",
-          {{"ranks", "4", "participants"},
-           {"size", "25MiB", "of each one's buffer"},
-           {"algorithm", "ring", "ring or tree"}},
+          "one all-reduce or other collective, and nothing else",
+          {{"ranks", "4", "participants; a send goes from the first to the last"},
+           {"size", "25MiB", "of the whole buffer"},
+           {"algorithm", "ring", "ring or tree"},
+           {"kind", "all_reduce", "or all_gather, reduce_scatter, all_to_all, broadcast or send"}},
           generate};
 }
 

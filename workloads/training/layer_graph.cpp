@@ -55,6 +55,14 @@ LayerGraph LayerGraph::of_tokens(std::uint64_t sequence) {
   return graph;
 }
 
+LayerGraph LayerGraph::without_layers() const {
+  LayerGraph graph;
+  graph.layers_ = {layers_.front()};
+  graph.parameters_ = parameters_;
+  graph.takes_tokens_ = takes_tokens_;
+  return graph;
+}
+
 Layer LayerGraph::start(const std::string& name, LayerId input, const std::string& family) const {
   if ((family == "embedding") != (takes_tokens_ && input == kInput)) {
     reject("an embedding, and only an embedding, reads the network's 'tokens'");

@@ -27,6 +27,9 @@ struct Layer {
   Bytes stash_element_bytes = 0;  // 0 for those of the training precision
   LayerNotes notes = {};
   std::string function = {};  // PyTorch's name and arguments for it, as JSON; empty if dagcast cannot run it for real
+  // Where a kernel is `communication`.
+  Exchange forward_exchange = {};
+  Exchange backward_exchange = {};
 
   // A split layer runs one task for each slice of its output channels.
   std::uint32_t split = 1;
@@ -52,6 +55,9 @@ class LayerGraph {
 
   static LayerGraph of_values(const Shape& sample);
   static LayerGraph of_tokens(std::uint64_t sequence);
+
+  /// The same input and parameters, for a pass to append the layers to.
+  LayerGraph without_layers() const;
 
   LayerId convolution(const std::string& name, LayerId input, std::uint64_t filters, const Window& window, bool bias,
                       std::uint64_t groups = 1);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/graph/graph_builder.hpp"
-#include "workloads/training/training_plan.hpp"
+#include "workloads/training/rank_calls.hpp"
 
 namespace dagcast {
 
-/// One copy of a network's parameters, with their gradients, their optimiser's state and the tasks that update them.
+/// One rank's copy or shard of its parameters, with their gradients, their optimiser's state and the tasks that update
+/// them.
 class ModelReplica {
  public:
   ModelReplica(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan);
@@ -13,29 +13,51 @@ class ModelReplica {
   // A datum for each part. A parameter that is not trained has no gradient.
   const std::vector<DataId>& weights(ParameterId id) const { return parameters_[id].weights; }
   const std::vector<DataId>& gradient(ParameterId id) const { return parameters_[id].gradient; }
-  Bytes parameter_bytes(ParameterId id) const { return parameters_[id].part_bytes * parameters_[id].weights.size(); }
+  Bytes gradient_bytes(ParameterId id) const {
+    return parameters_[id].gradient_part_bytes * parameters_[id].weights.size();
+  }
 
   /// Gives each trained parameter a new gradient.
   void begin_step(std::uint32_t step);
 
-  /// From `gradient`, which is the parameter's own unless it was all-reduced.
-  void add_update(ParameterId id, const std::vector<DataId>& gradient);
+  /// With the copies that an offload needs, which `calls` makes. Those of one parameter run beside the update of
+  /// another.
+  void add_updates(std::span<const ParameterId> ids, RankCalls& calls);
 
  private:
   struct ParameterData {
-    Bytes part_bytes = 0;
+    Bytes gradient_part_bytes = 0;
     std::vector<DataId> weights;
     std::vector<DataId> gradient;  // of the current step
-    std::vector<DataId> state;
+    std::vector<DataId> state;     // what is on the device, and what is on the host
     OperationId update = kNoId;
     OperationId merge = kNoId;  // of one that is trained
-    std::uint32_t task_stem = 0;
     std::uint32_t gradient_stem = 0;
+    // Of the shard that the rank updates.
+    Bytes shard_weights_bytes = 0;
+    Bytes shard_gradient_bytes = 0;
+    Bytes host_state_bytes = 0;
+    Bytes traffic_bytes = 0;
+    bool has_master = false;
+  };
+  /// The data of an update, by whether they are where it runs.
+  struct Operands {
+    std::vector<Access> near;
+    std::vector<Access> far;
+    Bytes in_bytes = 0;   // that come to the update
+    Bytes out_bytes = 0;  // that go back
+    DataId staging = kNoId;
   };
 
-  void add_parameter(const Parameter& parameter, const TrainingPlan& plan);
+  void add_parameter(const Parameter& parameter);
+  void add_state(const Parameter& parameter, ParameterData& data);
+  Label label(ParameterId id, const char* suffix) const;
+  Operands bring_operands(ParameterId id, RankCalls& calls);
+  void add_update(ParameterId id, Operands operands, RankCalls& calls);
 
   GraphBuilder& builder_;
+  const OperatorGraph& network_;
+  const TrainingPlan& plan_;
   std::vector<ParameterData> parameters_;
   std::uint32_t step_ = 0;
 };

@@ -1,6 +1,9 @@
 #include "workloads/training/operator_graph.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
+#include "core/graph/annotations.hpp"
 
 namespace dagcast {
 
@@ -18,6 +21,22 @@ Shape shape_at(const Extents& extents, std::uint64_t samples) {
     shape.push_back((fixed + growth * samples + divisor - 1) / divisor);
   }
   return shape;
+}
+
+Operator exchange_beside(const Operator& other, std::string name, Exchange exchange, Extents shape,
+                         std::vector<Use> uses) {
+  return {.name = std::move(name),
+          .kernel = std::string(kCommunication),
+          .shape = std::move(shape),
+          .phase = other.is_on_way_back() ? Operator::Phase::backward : other.phase,
+          .layer = other.layer,
+          .uses = std::move(uses),
+          .exchange = exchange,
+          .chunk = other.chunk};
+}
+
+bool OperatorGraph::has_blocks() const {
+  return std::ranges::any_of(layers, [](const LayerNotes& layer) { return layer.block != kNoId; });
 }
 
 std::uint64_t OperatorGraph::trained_parameter_count() const {

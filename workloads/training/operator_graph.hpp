@@ -6,6 +6,7 @@
 
 #include "core/graph/access.hpp"
 #include "core/graph/training_notes.hpp"
+#include "workloads/training/mesh.hpp"
 
 namespace dagcast {
 
@@ -36,7 +37,9 @@ struct Parameter {
   std::uint32_t parts = 1;
   bool is_trained = true;
   bool is_buffer = false;
-  Bytes element_bytes = 0;  // 0 for those of the training precision
+  Bytes element_bytes = 0;                 // 0 for those of the training precision
+  Axis copies = Axis::replicas;            // the ranks that have the same one
+  std::vector<std::uint32_t> stages = {};  // that train it, if several do
 };
 
 struct Tensor {
@@ -47,6 +50,18 @@ struct Tensor {
   ParameterId parameter = kNoId;  // whose weights or gradient it is
   std::uint32_t part = kNoId;     // of a tensor that several operators write side by side
   std::uint64_t channels = 0;
+  bool is_on_host = false;
+};
+
+/// What makes an operator a collective. Its shape is then that of the whole buffer.
+struct Exchange {
+  Collective::Kind kind = Collective::Kind::none;
+  Axis axis = Axis::self;
+  Bytes element_bytes = 0;       // 0 for those of the training precision
+  std::uint32_t peer_stage = 0;  // of a send or a receive, as is the next
+  std::uint32_t tag = 0;
+
+  explicit operator bool() const { return kind != Collective::Kind::none; }
 };
 
 struct Use {
@@ -68,12 +83,14 @@ struct Operator {
   std::uint32_t part = kNoId;
   std::optional<Precision> precision = {};  // nothing for the training precision
   std::vector<TensorId> kept = {};          // the program still refers to these, though it has no more use for them
+  Exchange exchange = {};
+  std::uint32_t chunk = 0;  // which of its stage's runs of layers it is in
 
   bool is_on_way_back() const { return phase > Phase::loss; }
 };
 
 /// The part of a transformer's block that a layer's results belong to, for selective recomputation.
-enum class Region : std::uint8_t { none, attention, mlp, activation, norm };
+enum class Region : std::uint8_t { none, attention, mlp, activation, norm, gathered };
 
 struct LayerNotes {
   std::uint32_t block = kNoId;
@@ -83,7 +100,7 @@ struct LayerNotes {
 };
 
 /// What one micro-batch computes, in program order: the forward pass, the loss, and the way back. It knows nothing of
-/// batches, steps or devices.
+/// batches or steps. Passes turn that of the whole model into that of one rank.
 struct OperatorGraph {
   std::vector<Parameter> parameters;
   std::vector<Tensor> tensors;
@@ -97,7 +114,12 @@ struct OperatorGraph {
     return static_cast<TensorId>(tensors.size() - 1);
   }
   bool is_activation(TensorId id) const { return tensors[id].kind == TensorKind::activations; }
+  bool has_blocks() const;
   std::uint64_t trained_parameter_count() const;
 };
+
+/// A collective in the turn of another operator.
+Operator exchange_beside(const Operator& other, std::string name, Exchange exchange, Extents shape,
+                         std::vector<Use> uses);
 
 }  // namespace dagcast

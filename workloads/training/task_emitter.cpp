@@ -1,6 +1,7 @@
 #include "workloads/training/task_emitter.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace dagcast {
 
@@ -20,27 +21,26 @@ TaskEmitter::TaskEmitter(GraphBuilder& builder, const OperatorGraph& network, co
   }
 }
 
+Bytes TaskEmitter::bytes_of(const Extents& shape, Bytes element_bytes, std::uint64_t samples) const {
+  const Bytes bytes = element_bytes > 0 ? element_bytes : dagcast::element_bytes(plan_.precision);
+  return checked_bytes(element_count(shape_at(shape, samples)) * static_cast<double>(bytes));
+}
+
 DataId TaskEmitter::add_datum(TensorId id, const Microbatch& microbatch) {
   const Tensor& tensor = network_.tensors[id];
-  const Bytes bytes = tensor.element_bytes > 0 ? tensor.element_bytes : element_bytes(plan_.precision);
-  return builder_.add_datum(
-      {checked_bytes(element_count(shape_at(tensor.shape, microbatch.samples)) * static_cast<double>(bytes)),
-       {tensor_stems_[id], {microbatch.step, microbatch.index, tensor.part}},
-       kNoId,
-       tensor.kind == TensorKind::activations,
-       tensor.kind,
-       tensor.channels});
+  return builder_.add_datum({bytes_of(tensor.shape, tensor.element_bytes, microbatch.samples),
+                             {tensor_stems_[id], {microbatch.step, microbatch.index, tensor.part}},
+                             kNoId,
+                             tensor.kind != TensorKind::samples,
+                             tensor.kind,
+                             tensor.channels,
+                             tensor.is_on_host});
 }
 
 Samples TaskEmitter::add_samples(const Microbatch& microbatch) {
   Samples samples;
   for (const TensorId id : sample_tensors_) samples.push_back(add_datum(id, microbatch));
   return samples;
-}
-
-Flow TaskEmitter::begin(const Microbatch& microbatch, Samples samples, const ModelReplica& replica,
-                        std::int32_t priority) {
-  return {microbatch, std::move(samples), &replica, microbatches_++, priority};
 }
 
 void TaskEmitter::end(Flow& flow) {
@@ -52,7 +52,7 @@ void TaskEmitter::end(Flow& flow) {
 DataId TaskEmitter::datum_of(Flow& flow, TensorId id) {
   if (flow.data.empty()) {
     flow.data.assign(network_.tensors.size(), kNoId);
-    for (std::size_t index = 0; index < sample_tensors_.size(); ++index)
+    for (std::size_t index = 0; index < flow.samples.size(); ++index)
       flow.data[sample_tensors_[index]] = flow.samples[index];
   }
   return flow.data[id];
@@ -60,9 +60,9 @@ DataId TaskEmitter::datum_of(Flow& flow, TensorId id) {
 
 Access TaskEmitter::access_for(Flow& flow, Use use) {
   const Tensor& tensor = network_.tensors[use.tensor];
-  if (tensor.kind == TensorKind::weights)
+  if (tensor.parameter != kNoId && tensor.kind == TensorKind::weights)
     return {flow.replica->weights(tensor.parameter)[tensor.part], AccessMode::read, use.role};
-  if (tensor.kind == TensorKind::gradients) {
+  if (tensor.parameter != kNoId) {
     const AccessMode alone =
         writers_[use.tensor] == 1 && use.mode == AccessMode::write ? AccessMode::write : AccessMode::accumulate;
     return {flow.replica->gradient(tensor.parameter)[tensor.part],
@@ -95,8 +95,16 @@ void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
     const Operator& call = network_.operators[index];
     accesses.clear();
     for (const Use use : call.uses) accesses.push_back(access_for(flow, use));
-    const OperationId work = operation(index, flow.microbatch.samples);
     const Label label{task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}};
+    if (call.exchange) {
+      for (Access& access : accesses)
+        access.mode = access.mode == AccessMode::reduce ? AccessMode::accumulate : access.mode;
+      const Bytes bytes = bytes_of(call.shape, call.exchange.element_bytes, flow.microbatch.samples);
+      const TaskId task = flow.calls->add(call.exchange, bytes, label, accesses, flow.priority);
+      notes.microbatch_of[task] = flow.serial;
+      continue;
+    }
+    const OperationId work = operation(index, flow.microbatch.samples);
     const TaskId task = builder_.add_task({work, flow.priority, label}, accesses);
     notes.microbatch_of[task] = flow.serial;
     for (const TensorId id : call.kept) {
@@ -107,6 +115,58 @@ void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
     if (call.phase == Phase::weights) flow.recent_weight_tasks.push_back(task);
     if (call.phase == Phase::loss || call.phase == Phase::backward) flow.latest_backward = task;
   }
+}
+
+TaskEmitter::PassSummary TaskEmitter::summarise(const PassRange& pass, std::uint64_t samples) {
+  const std::vector<Operator>& calls = network_.operators;
+  const Operator& first = calls[pass.all.begin];
+  PassSummary summary{.stem = builder_.stem(fmt::format("{}{}:repeat", first.is_on_way_back() ? "backward" : "forward",
+                                                        plan_.interleave > 1 ? std::to_string(first.chunk) : ""))};
+  std::set<TensorId> made;
+  for (std::size_t index = pass.all.begin; index < pass.all.end; ++index) {
+    if (!calls[index].exchange && calls[index].phase != Phase::recompute)
+      summary.model_flops += builder_.flops(operation(index, samples));
+    for (const Use use : calls[index].uses) {
+      const Tensor& tensor = network_.tensors[use.tensor];
+      if (use.mode == AccessMode::write && tensor.parameter == kNoId && !tensor.is_on_host && !first.is_on_way_back())
+        made.insert(use.tensor);
+    }
+  }
+  const auto save = [&](TensorId id) {
+    if (made.erase(id) > 0)
+      summary.saved_bytes += bytes_of(network_.tensors[id].shape, network_.tensors[id].element_bytes, samples);
+  };
+  for (const Operator& call : calls) {
+    if (!call.is_on_way_back()) continue;
+    for (const Use use : call.uses) save(use.tensor);
+    for (const TensorId id : call.kept) save(id);
+  }
+  return summary;
+}
+
+// It reads what the pass receives, and writes what it sends. All that the way back needs is one lump.
+void TaskEmitter::add_repeat(Flow& flow, const PassRange& pass, Repeat original) {
+  const Microbatch& microbatch = flow.microbatch;
+  const auto [entry, is_new] = summaries_.try_emplace({pass.all.begin, microbatch.samples});
+  if (is_new) entry->second = summarise(pass, microbatch.samples);
+  const PassSummary& summary = entry->second;
+  const Label label{summary.stem, {microbatch.step, microbatch.index, kNoId}};
+  std::vector<Access> accesses;
+  for (const auto& [range, mode] : {std::pair(OperatorRange{pass.all.begin, pass.body.begin}, AccessMode::read),
+                                    std::pair(OperatorRange{pass.body.end, pass.all.end}, AccessMode::write)}) {
+    for (std::size_t index = range.begin; index < range.end; ++index)
+      accesses.push_back(access_for(flow, {network_.operators[index].uses.front().tensor, mode}));
+  }
+  const Operator& first = network_.operators[pass.all.begin];
+  if (summary.saved_bytes > 0)
+    flow.lumps[first.chunk] = builder_.add_datum({summary.saved_bytes, label, kNoId, true, TensorKind::activations});
+  if (flow.lumps.contains(first.chunk))
+    accesses.push_back({flow.lumps[first.chunk], first.is_on_way_back() ? AccessMode::read : AccessMode::write});
+  const TaskId task =
+      builder_.add_task({builder_.operation({.kernel = std::string(kRepeat)}), flow.priority, label}, accesses);
+  builder_.annotations().repeats[task] = original;
+  builder_.annotations().microbatch_of[task] = flow.serial;
+  model_flops_ += summary.model_flops;
 }
 
 }  // namespace dagcast

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "workloads/training/model_replica.hpp"
+#include "workloads/training/passes/insertions.hpp"
 
 namespace dagcast {
 
@@ -23,20 +24,16 @@ struct Flow {
   Microbatch microbatch;
   Samples samples;
   const ModelReplica* replica;
-  std::uint32_t serial;  // among all the graph's micro-batches
+  RankCalls* calls;
+  std::uint32_t serial;  // among the micro-batches of all ranks
   std::int32_t priority = 0;
   std::vector<DataId> data = {};  // by tensor; kNoId until it is first written
   TaskId latest_backward = kNoId;
   std::vector<TaskId> recent_weight_tasks = {};
+  std::map<std::uint32_t, DataId> lumps = {};  // by chunk: what a repeat keeps for the way back
 };
 
-/// Operators that follow each other, by their places in the graph.
-struct OperatorRange {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-};
-
-/// Turns operators into tasks, and tensors into data, for one micro-batch after another.
+/// Turns one stage's operators into tasks, and tensors into data, for one micro-batch after another.
 class TaskEmitter {
  public:
   TaskEmitter(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan);
@@ -45,14 +42,24 @@ class TaskEmitter {
   double model_flops() const { return model_flops_; }
 
   Samples add_samples(const Microbatch& microbatch);
-  Flow begin(const Microbatch& microbatch, Samples samples, const ModelReplica& replica, std::int32_t priority);
   void add_tasks(Flow& flow, OperatorRange range);
+  /// In place of the pass's body, one task that stands for the tasks of an earlier micro-batch.
+  void add_repeat(Flow& flow, const PassRange& pass, Repeat original);
   void end(Flow& flow);
 
   /// Of a tensor that is a sample or has been written.
   DataId datum_of(Flow& flow, TensorId id);
 
  private:
+  /// What a repeat of one pass needs to know of it.
+  struct PassSummary {
+    Bytes saved_bytes = 0;  // for the way back
+    double model_flops = 0;
+    std::uint32_t stem = 0;
+  };
+
+  Bytes bytes_of(const Extents& shape, Bytes element_bytes, std::uint64_t samples) const;
+  PassSummary summarise(const PassRange& pass, std::uint64_t samples);
   DataId add_datum(TensorId id, const Microbatch& microbatch);
   Access access_for(Flow& flow, Use use);
   OperationId operation(std::size_t index, std::uint64_t samples);
@@ -65,8 +72,8 @@ class TaskEmitter {
   std::vector<int> writers_;  // by tensor
   std::vector<std::uint32_t> tensor_stems_;
   std::vector<std::uint32_t> task_stems_;
-  std::map<std::uint64_t, std::vector<OperationId>> operations_;  // by samples, and then by operator
-  std::uint32_t microbatches_ = 0;
+  std::map<std::uint64_t, std::vector<OperationId>> operations_;            // by samples, and then by operator
+  std::map<std::pair<std::size_t, std::uint64_t>, PassSummary> summaries_;  // by first operator and samples
   double model_flops_ = 0;
 };
 

@@ -28,60 +28,61 @@ std::uint64_t steps_to_simulate(const TrainingPlan& plan, double tasks_per_step)
   return steps < plan.steps_per_epoch() ? steps : steps - steps % plan.steps_per_epoch();
 }
 
+// Whether the replicas get equal shares of each batch among so many steps.
+bool is_shared_evenly(const TrainingPlan& plan, std::uint64_t steps) {
+  const auto divides = [&](std::uint64_t batch) { return batch % plan.mesh.replicas == 0; };
+  return divides(std::min(plan.batch, plan.samples)) &&
+         (steps < plan.steps_per_epoch() || divides(plan.samples % plan.batch));
+}
+
 }  // namespace
 
-void add_training_steps(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan) {
-  BatchSchedule schedule(builder, network, plan);
+void add_training_steps(GraphBuilder& builder, std::vector<OperatorGraph> stages, const TrainingPlan& plan) {
+  const std::uint64_t tokens_per_sample = stages.front().tokens_per_sample;
+  BatchSchedule schedule(builder, std::move(stages), plan);
+  schedule.set_folded(plan.may_fold_ranks);
+  if (!is_shared_evenly(plan, steps_to_simulate(plan, schedule.tasks_per_step()))) schedule.set_folded(false);
   const double tasks_per_step = schedule.tasks_per_step();
   const std::uint32_t warmup_steps = plan.warmup.value_or(usual_warmup_steps(tasks_per_step));
   TrainingRun run{.steps = steps_to_simulate(plan, tasks_per_step),
-                  .tokens_per_sample = network.tokens_per_sample,
+                  .tokens_per_sample = tokens_per_sample,
                   .precision = plan.has_fp8_products ? Precision::fp8 : plan.precision,
                   .run_steps = plan.step_count(),
-                  .run_samples = plan.samples * plan.epochs};
+                  .run_samples = plan.samples * plan.epochs,
+                  .ranks_per_stage = plan.mesh.stages > 1 ? plan.mesh.ranks_per_stage() : 0};
   check_task_count(static_cast<double>(run.steps + warmup_steps) * tasks_per_step);
-  schedule.add_replicas();
+  schedule.add_ranks();
 
-  // The warm-up reads the first batch, and each epoch reads the same samples.
-  std::vector<Samples> data_set;
-  std::size_t next = 0;
-  const auto take = [&](Microbatch microbatch) {
-    if (microbatch.step >= run.steps) microbatch.step = 0;
-    if (next == data_set.size()) data_set.push_back(schedule.emitter().add_samples(microbatch));
-    return data_set[next++];
-  };
-  // In the names of tasks, counted steps are numbered from 0, and the warm-up after them.
-  for (std::uint32_t step = 0; step < warmup_steps; ++step) {
-    next = 0;
-    schedule.add_step(static_cast<std::uint32_t>(run.steps + step), std::min(plan.batch, plan.samples), step == 0,
-                      take);
-  }
+  // The warm-up reads the first batch, and each epoch reads the same samples. In the names of tasks, counted steps are
+  // numbered from 0, and the warm-up after them.
+  for (std::uint32_t step = 0; step < warmup_steps; ++step)
+    schedule.add_step(static_cast<std::uint32_t>(run.steps + step), std::min(plan.batch, plan.samples), 0, step == 0,
+                      true);
   if (warmup_steps > 0) builder.end_warmup();
 
-  const double warmup_flops = schedule.emitter().model_flops();
+  const double warmup_flops = schedule.model_flops();
   for (std::uint32_t step = 0; step < run.steps; ++step) {
-    const std::uint64_t done = step % plan.steps_per_epoch() * plan.batch;
-    if (done == 0) next = 0;
-    const std::uint64_t batch = std::min(plan.batch, plan.samples - done);
-    schedule.add_step(step, batch, step == 0 && warmup_steps == 0, take);
+    const auto batch_in_epoch = static_cast<std::uint32_t>(step % plan.steps_per_epoch());
+    const std::uint64_t batch = std::min(plan.batch, plan.samples - batch_in_epoch * plan.batch);
+    schedule.add_step(step, batch, batch_in_epoch, step == 0 && warmup_steps == 0, false);
     run.samples += batch;
   }
-  run.model_flops = schedule.emitter().model_flops() - warmup_flops;
+  run.model_flops = schedule.model_flops() - warmup_flops;
   builder.annotations().training = run;
 }
 
-void add_requests(GraphBuilder& builder, const OperatorGraph& network, const TrainingPlan& plan) {
+void add_requests(GraphBuilder& builder, std::vector<OperatorGraph> stages, const TrainingPlan& plan) {
   const Serving& serving = plan.serving.value();
-  const std::uint64_t warmup_requests = std::uint64_t{plan.warmup.value_or(1)} * plan.replicas;
-  BatchSchedule schedule(builder, network, plan);
+  const std::uint64_t warmup_requests = std::uint64_t{plan.warmup.value_or(1)} * plan.mesh.replicas;
+  BatchSchedule schedule(builder, std::move(stages), plan);
   check_task_count(schedule.tasks_per_step() * static_cast<double>(serving.requests + warmup_requests) +
-                   element_count({network.parameters.size(), plan.replicas}));
-  schedule.add_replicas();
+                   schedule.parameter_count());
+  schedule.add_ranks();
 
   // The answer is complete once all its parts are in the last stage's memory or, without ranks, in host RAM.
   const OperationId communication = builder.operation({.kernel = std::string(kCommunication)});
   const auto add_answered = [&](std::uint32_t request) {
-    const std::vector<Access> outputs = schedule.add_request(request, request % plan.replicas);
+    const std::vector<Access> outputs = schedule.add_request(request, request % plan.mesh.replicas);
     return builder.add_task(
         {communication, -static_cast<std::int32_t>(request), {builder.stem("answer"), {request, kNoId, kNoId}}},
         outputs);

@@ -5,6 +5,8 @@
 
 #include "core/registry.hpp"
 #include "core/units.hpp"
+#include "workloads/training/option_reading.hpp"
+#include "workloads/training/parallel_options.hpp"
 #include "workloads/workload.hpp"
 
 namespace dagcast {
@@ -13,47 +15,14 @@ namespace {
 constexpr std::array kOptimizers{Optimizer{"sgd", "sgd_update", 0}, Optimizer{"momentum", "momentum_update", 1},
                                  Optimizer{"adam", "adam_update", 2}, Optimizer{"none", "", 0}};
 
-constexpr std::int64_t kMostRanks = 16384;
 constexpr std::int64_t kMostLossChunks = 4096;
-
-/// Whether the option is `second`.
-bool choose(const Options& options, const char* option, const char* first, const char* second) {
-  return options.parse(option, [&](std::string_view text) {
-    if (text != first && text != second) throw InputError(unknown_name("choice", text, {first, second}));
-    return text == second;
-  });
-}
-
-// An option that would silently do nothing could pass for a what-if with no effect.
-void refuse(const Options& options, std::initializer_list<const char*> names, std::string_view cause) {
-  for (const char* name : names) {
-    if (options.given(name)) options.fail(name, cause);
-  }
-}
-
-void read_parallelism(const Options& options, TrainingPlan& plan) {
-  if (options.given("replicas")) plan.replicas = options.integer("replicas", 1, kMostRanks);
-  if (options.given("stages")) plan.stages = options.integer("stages", 1, kMostRanks / plan.replicas);
-  plan.has_ranks = options.given("replicas") || options.given("stages");
-  plan.is_gpipe = choose(options, "schedule", "1f1b", "gpipe");
-  plan.all_reduce = options.parse("allreduce", parse_all_reduce);
-  plan.bucket_bytes = options.parse("bucket", parse_bytes);
-  if (!options.given("replicas")) refuse(options, {"allreduce", "bucket"}, "it needs the option replicas");
-  if (!options.given("stages")) refuse(options, {"schedule"}, "it needs the option stages");
-  if (!plan.has_ranks) return;
-  plan.is_by_layer = false;
-  refuse(options, {"order"}, "with replicas or stages, the schedule gives the order");
-  if (!options.given("gradients")) plan.gradient_mode = AccessMode::accumulate;
-  if (plan.batch < plan.replicas && !options.given("requests"))
-    options.fail("replicas",
-                 fmt::format("the batch of {} is that of all replicas together, and each needs a sample", plan.batch));
-}
 
 void read_precisions(const Options& options, TrainingPlan& plan) {
   plan.precision = options.parse("precision", parse_precision);
   plan.has_fp8_products = plan.precision == Precision::fp8;
   if (plan.has_fp8_products) plan.precision = Precision::bf16;
   plan.state_precision = options.parse("state", parse_precision);
+  if (choose(options, "gradient_precision", {"weights", "fp32"}) == 1) plan.gradient_precision = Precision::fp32;
   if (element_bytes(plan.precision) >= element_bytes(Precision::fp32)) {
     const Precision own = plan.precision == Precision::fp64 ? Precision::fp64 : Precision::fp32;
     if (options.given("state") && plan.state_precision != own)
@@ -96,12 +65,14 @@ void read_backward(const Options& options, TrainingPlan& plan) {
   if (!plan.has_backward) {
     refuse(options,
            {"optimizer", "state", "gradients", "recompute", "loss", "loss_chunks", "freeze", "schedule", "allreduce",
-            "bucket"},
+            "bucket", "gradient_precision", "checkpoints", "update"},
            plan.serving ? "it is for training, and requests are for inference" : "it needs the backward pass");
     plan.optimizer = kOptimizers.back();
   }
   plan.recompute = options.parse("recompute", parse_recomputation);
-  plan.loss = choose(options, "loss", "cross_entropy", "sum") ? Loss::sum : Loss::fused;
+  plan.recompute.is_reentrant = choose(options, "checkpoints", {"lazy", "reentrant"}) == 1;
+  if (!options.given("recompute")) refuse(options, {"checkpoints"}, "it needs the option recompute");
+  plan.loss = choose(options, "loss", {"cross_entropy", "sum"}) == 1 ? Loss::sum : Loss::fused;
   plan.loss_chunks = options.integer("loss_chunks", 1, kMostLossChunks);
   if (options.given("lora")) plan.adapter_rank = options.integer("lora", 1, INT32_MAX);
   if (!options.given("freeze")) return;
@@ -116,7 +87,7 @@ void read_pacing(const Options& options, TrainingPlan& plan) {
   if (options.given("warmup")) plan.warmup = options.integer("warmup", 0, INT32_MAX);
   if (plan.is_by_layer) plan.in_flight = kAllInFlight;
   if (options.given("in_flight")) plan.in_flight = options.parse("in_flight", parse_in_flight);
-  if (plan.serving && plan.stages > 1) refuse(options, {"in_flight"}, "the stages serve requests as they come");
+  if (plan.serving && plan.mesh.stages > 1) refuse(options, {"in_flight"}, "the stages serve requests as they come");
   if (!options.given("simulated_steps")) return;
   const bool is_all = lower_case(options.text("simulated_steps")) == "all";
   plan.simulated_steps = is_all ? UINT64_MAX : options.integer("simulated_steps", 1, INT32_MAX);
@@ -132,7 +103,7 @@ void read_serving(const Options& options, TrainingPlan& plan) {
   refuse(options, {"steps", "samples", "order", "simulated_steps", "backward"},
          "it is for training, and requests are for inference");
   plan.serving = {static_cast<std::uint32_t>(options.integer("requests", 1, INT32_MAX)),
-                  options.parse("interval", parse_seconds), choose(options, "arrivals", "regular", "poisson"),
+                  options.parse("interval", parse_seconds), choose(options, "arrivals", {"regular", "poisson"}) == 1,
                   static_cast<std::uint64_t>(options.integer("arrival_seed", 0, INT64_MAX))};
   plan.is_by_layer = plan.has_backward = false;
   if (!options.given("batch")) plan.batch = 1;
@@ -155,22 +126,20 @@ std::vector<OptionInfo> training_options(const TrainingDefaults& defaults, const
       {"optimizer", defaults.optimizer, "sgd, momentum, adam, or none for no update"},
       {"state", "fp32", "precision of the optimiser's state; fp32 adds a master copy of 16-bit weights"},
       {"gradients", defaults.gradients, "reduce (a private copy per worker) or accumulate (one copy)"},
+      {"gradient_precision", "weights", "in which gradients are summed and reduced: that of the weights, or fp32"},
       {"recompute", "false", "activations to compute again: full, segments, or any of attention+mlp+activation+norm"},
+      {"checkpoints", "lazy", "lazy (recompute stops at what is needed) or reentrant (whole blocks run again)"},
       {"backward", "true", "false for forward passes only"},
       {"loss", "cross_entropy", "cross_entropy, or sum"},
       {"loss_chunks", "1", "parts of the rows for which the output layer and the loss run in turn"},
       {"lora", "", "rank of the adapters that are trained in place of the weights"},
       {"freeze", "", "layers that are not trained: a number of blocks from the start, or names joined by +"},
       {"order", defaults.order, "of submission: by microbatch, or by layer"},
-      {"replicas", "", "data-parallel copies, which share out the batch; unset, the scheduler has the whole machine"},
-      {"allreduce", "ring", "of their gradients: ring or tree"},
-      {"bucket", "25MiB", "gradients that are all-reduced together"},
-      {"stages", "", "pipeline stages of each replica, on one accelerator each"},
-      {"schedule", "1f1b", "of the pipeline: 1f1b or gpipe"},
       {"requests", "", "inference in place of training: this many requests, each of one batch (then 1 by default)"},
       {"interval", "10ms", "mean time between requests"},
       {"arrivals", "poisson", "poisson or regular"},
       {"arrival_seed", "1", "of the Poisson arrivals"}};
+  std::ranges::copy(parallel_options(), std::back_inserter(options));
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
@@ -192,11 +161,11 @@ TrainingPlan read_training_plan(const Options& options) {
   plan.optimizer = options.parse(
       "optimizer", [](std::string_view name) { return require_named(kOptimizers, lower_case(name), "optimizer"); });
   plan.gradient_mode =
-      choose(options, "gradients", "reduce", "accumulate") ? AccessMode::accumulate : AccessMode::reduce;
-  plan.is_by_layer = choose(options, "order", "microbatch", "layer");
+      choose(options, "gradients", {"reduce", "accumulate"}) == 1 ? AccessMode::accumulate : AccessMode::reduce;
+  plan.is_by_layer = choose(options, "order", {"microbatch", "layer"}) == 1;
   plan.has_backward = options.parse("backward", parse_boolean);
-  read_parallelism(options, plan);
   read_serving(options, plan);
+  read_parallelism(options, plan);
   read_pacing(options, plan);
   read_backward(options, plan);
   if (element_count({plan.samples, plan.epochs}) > 0x1p62) options.fail("epochs", "that is too many samples in all");

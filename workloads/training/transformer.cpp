@@ -49,7 +49,7 @@ class TransformerBuilder {
 
   /// Over each run of `features` among the first `elements` of a sample.
   LayerId norm(const std::string& name, LayerId input, std::uint64_t features, std::uint64_t elements) {
-    const bool is_spelt_out = run_.is_eager && model_.has_rmsnorm;
+    const bool is_spelt_out = run_.eager.norm && model_.has_rmsnorm;
     Layer layer =
         per_element(name, is_spelt_out ? "eager_rmsnorm" : (model_.has_rmsnorm ? "rmsnorm" : "layernorm"), input);
     layer.dimensions = {elements / features, features};
@@ -79,7 +79,7 @@ class TransformerBuilder {
 
   LayerId activate(const std::string& name, LayerId input) {
     if (model_.activation == Activation::relu) return network_.relu(name + ".relu", input);
-    const bool is_spelt_out = run_.is_eager && model_.activation == Activation::gelu_tanh;
+    const bool is_spelt_out = run_.eager.activation && model_.activation == Activation::gelu_tanh;
     Layer layer = per_element(name + ".gelu", is_spelt_out ? "eager_gelu" : "gelu", input);
     layer.backward_reads_input = true;
     layer.stash_elements = is_spelt_out ? 3 * elements_of(input) : 0;
@@ -108,11 +108,11 @@ class TransformerBuilder {
   }
 
   // Adapters are counted for each matrix of the model as it is published.
-  bool packs(bool as_published) const { return as_published || (!run_.is_eager && run_.plan.adapter_rank == 0); }
+  bool packs(bool as_published) const { return as_published || (!run_.eager.rest && run_.plan.adapter_rank == 0); }
 
   LayerId rotate(const std::string& name, LayerId input, std::uint64_t heads) {
     if (model_.positions > 0) return input;
-    Layer layer = per_element(name, run_.is_eager ? "eager_rope" : "rope", input);
+    Layer layer = per_element(name, run_.eager.rope ? "eager_rope" : "rope", input);
     layer.dimensions = {tokens_ * heads * model_.head_dim};
     return network_.append(layer, 0);
   }
@@ -139,8 +139,9 @@ class TransformerBuilder {
     Shape shape =
         attention_shape({1, model_.heads, tokens_, model_.head_dim}, tokens_, model_.kv_heads, model_.is_causal);
     if (model_.is_causal && window > 0 && window < tokens_) shape.push_back(window);
-    Layer layer = of_family(name + ".attention", run_.attention == Attention::flash2 ? "flash2" : "attention", sources,
-                            {tokens_, model_.heads * model_.head_dim}, shape);
+    Layer layer = of_family(name + ".attention",
+                            std::array{"attention", "flash2", "triton"}.at(static_cast<std::size_t>(run_.attention)),
+                            sources, {tokens_, model_.heads * model_.head_dim}, shape);
     layer.backward_reads_input = layer.backward_reads_output = true;
     return network_.append(layer, 0);
   }
@@ -168,7 +169,7 @@ class TransformerBuilder {
     const LayerId values = permute(".value_heads", sources.back(), is_packed);
     LayerId x = in_region(Region::attention, multiply(".scores", queries, keys, scores, tokens_, model_.head_dim));
     // A fused softmax scales and masks on its way.
-    if (run_.is_eager) {
+    if (run_.eager.rest) {
       Layer scale = per_element(name + ".scale", "elementwise", x);
       scale.backward_kernel = scale.forward_kernel;
       Layer padding = per_element(name + ".padding_mask", "mask", on_scores(scale));
@@ -180,7 +181,7 @@ class TransformerBuilder {
     Layer softmax = of_family(name + ".softmax", "softmax", {x}, scores, scores);
     softmax.backward_reads_output = true;
     // Hugging Face's Llama and its kin take the softmax in fp32, and keep that result too.
-    if (run_.is_eager && model_.has_rmsnorm && element_bytes(run_.plan.precision) < element_bytes(Precision::fp32)) {
+    if (run_.eager.rest && model_.has_rmsnorm && element_bytes(run_.plan.precision) < element_bytes(Precision::fp32)) {
       softmax.stash_elements = elements_of(x);
       softmax.stash_element_bytes = element_bytes(Precision::fp32);
     }
@@ -200,10 +201,10 @@ class TransformerBuilder {
                                             ? std::vector{expand(".expand", 2 * model_.ffn)}
                                             : std::vector{expand(".gate", model_.ffn), expand(".expand", model_.ffn)};
     const std::uint64_t rows = network_.layers()[x].output[0];
-    Layer layer = of_family(name + ".glu", run_.is_eager ? "eager_swiglu" : "swiglu", halves, {rows, model_.ffn},
-                            {rows * model_.ffn});
+    Layer layer = of_family(name + ".glu", run_.eager.activation ? "eager_swiglu" : "swiglu", halves,
+                            {rows, model_.ffn}, {rows * model_.ffn});
     layer.backward_reads_input = true;
-    layer.stash_elements = run_.is_eager ? rows * model_.ffn : 0;
+    layer.stash_elements = run_.eager.activation ? rows * model_.ffn : 0;
     return in_region(Region::activation, network_.append(layer, 0));
   }
 
@@ -243,7 +244,7 @@ class TransformerBuilder {
     x = model_.is_tied ? network_.tied_dense("head", x, embedding)
                        : network_.dense("head", x, model_.vocabulary, false);
     if (model_.has_head_transform) network_.parameter(network_.layers()[x].parameter).elements += model_.vocabulary;
-    if (model_.caps_logits && run_.is_eager) network_.append(soft_cap("head.cap", x), 0);
+    if (model_.caps_logits && run_.eager.rest) network_.append(soft_cap("head.cap", x), 0);
   }
 
   const TransformerRun& run_;
@@ -257,7 +258,9 @@ std::string model_json(const TransformerRun& run) {
   const Transformer& m = run.model;
   const bool has_window = !m.has_window.empty() && m.window < m.sequence;
   if (m.experts > 0 || has_window || m.norms_also_follow || m.has_query_norm || m.embedding_width > 0 ||
-      !m.norms_have_weights || !m.has_head || run.attention == Attention::flash2)
+      !m.norms_have_weights || !m.has_head || run.attention == Attention::flash2 ||
+      run.attention == Attention::triton ||
+      (!run.eager.rest && (run.eager.norm || run.eager.activation || run.eager.rope || run.eager.loss)))
     return "";
   return fmt::format(
       R"({{"blocks": {}, "hidden": {}, "heads": {}, "kv_heads": {}, "head_dim": {}, "ffn": {}, "vocabulary": {}, )"
@@ -267,12 +270,13 @@ std::string model_json(const TransformerRun& run) {
       m.layers, m.hidden, m.heads, m.kv_heads, m.head_dim, m.ffn, m.vocabulary, m.sequence, m.positions,
       static_cast<int>(m.activation), m.is_gated, m.has_rmsnorm, m.norms_come_first, m.has_qkv_bias,
       m.has_projection_bias, m.has_mlp_bias, m.packs_qkv, m.is_causal, m.is_tied, m.has_head_transform,
-      m.drops_residuals, m.drops_attention, run.attention == Attention::unfused, run.is_eager);
+      m.drops_residuals, m.drops_attention, run.attention == Attention::unfused, run.eager.rest);
 }
 
 }  // namespace
 
 TaskGraph train_transformer(const TransformerRun& run, const std::vector<std::string>& warnings) {
+  require_whole_heads(run.model.heads, run.model.kv_heads, run.plan.mesh);
   NetworkExtras extras{warnings, model_json(run)};
   if (run.plan.recompute.regions.contains(Region::attention) && run.attention != Attention::unfused)
     extras.warnings.emplace_back("fused attention keeps no scores, so there are none to compute again");

@@ -64,12 +64,20 @@ std::vector<OptionInfo> transformer_options(const Transformer& model,
 
 /// The model as the options change it, and the plan to train it by.
 struct TransformerRun {
-  enum class Attention : std::uint8_t { fused, flash2, unfused };
+  enum class Attention : std::uint8_t { fused, flash2, triton, unfused };
+  /// What is spelt out in PyTorch's plain operators.
+  struct Eager {
+    bool norm = false;
+    bool activation = false;
+    bool rope = false;
+    bool loss = false;
+    bool rest = false;  // the projections are apart, and unfused attention scales and masks on its own
+  };
 
   Transformer model;
   TrainingPlan plan;
   Attention attention = Attention::fused;
-  bool is_eager = false;  // each formula is spelt out in PyTorch's plain operators
+  Eager eager = {};
 };
 TransformerRun read_transformer_run(Transformer model, Options options);
 

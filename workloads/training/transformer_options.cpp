@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "workloads/training/option_reading.hpp"
 #include "workloads/training/transformer.hpp"
 
 namespace dagcast {
@@ -11,6 +12,8 @@ namespace {
 // Enough to fill a GPU, and few enough to fit it.
 constexpr std::uint64_t kUsualMicrobatchTokens = 4096;
 constexpr std::uint64_t kUsualMicrobatches = 8;
+// With these, the bubble is a fifth of the step at most (Huang et al., GPipe, 2019).
+constexpr std::uint64_t kUsualMicrobatchesPerStage = 4;
 
 struct Size {
   const char* name;
@@ -41,12 +44,15 @@ constexpr std::array kSwitches{
     Switch{"tied", &Transformer::is_tied, "whether the output layer has the embedding's weights"},
     Switch{"head", &Transformer::has_head, "whether there is an output layer"}};
 
-std::size_t choose(const Options& options, const char* option, const std::vector<std::string>& names) {
-  return options.parse(option, [&](std::string_view text) {
-    const auto name = std::ranges::find(names, lower_case(text));
-    if (name == names.end()) throw InputError(unknown_name("choice", text, names));
-    return static_cast<std::size_t>(name - names.begin());
-  });
+TransformerRun::Eager parse_kernels(std::string_view text) {
+  using Eager = TransformerRun::Eager;
+  return parse_switches<Eager>(text,
+                               {{"fused", {}},
+                                {"eager", {&Eager::norm, &Eager::activation, &Eager::rope, &Eager::loss, &Eager::rest}},
+                                {"eager_norm", {&Eager::norm}},
+                                {"eager_activation", {&Eager::activation}},
+                                {"eager_rope", {&Eager::rope}},
+                                {"eager_loss", {&Eager::loss}}});
 }
 
 void change_model(const Options& options, Transformer& model) {
@@ -90,8 +96,10 @@ void choose_batch(Options& options, std::uint64_t sequence) {
   if (options.text("microbatch").empty())
     options.set_fallback("microbatch", std::to_string(std::max<std::uint64_t>(1, kUsualMicrobatchTokens / sequence)));
   if (!options.text("batch").empty()) return;
-  const std::uint64_t replicas = options.given("replicas") ? options.integer("replicas", 1, INT32_MAX) : 1;
-  const std::uint64_t microbatches = (kUsualMicrobatches + replicas - 1) / replicas * replicas;
+  const Mesh mesh = read_mesh(options);
+  const std::uint64_t to_fill_pipeline = mesh.stages > 1 ? kUsualMicrobatchesPerStage * mesh.stages : 1;
+  const std::uint64_t microbatches =
+      std::max(to_fill_pipeline, (kUsualMicrobatches + mesh.replicas - 1) / mesh.replicas) * mesh.replicas;
   options.set_fallback("batch", std::to_string(microbatches * options.integer("microbatch", 1, INT32_MAX)));
 }
 
@@ -138,8 +146,9 @@ std::vector<OptionInfo> transformer_options(const Transformer& model, const Trai
              {{"activation", "", "relu, gelu, gelu_tanh or silu"},
               {"norm", "", "layernorm or rmsnorm"},
               {"dropout", "", "true or false"},
-              {"attention", "fused", "fused (the GPU's best kernel), flash2, or unfused"},
-              {"kernels", "fused", "of norms, activations and the loss: fused, or eager as in Hugging Face's code"}});
+              {"attention", "fused", "fused (the GPU's best kernel), flash2, triton, or unfused"},
+              {"kernels", "fused",
+               "fused, eager as in Hugging Face's code, or any of eager_norm+eager_activation+eager_rope+eager_loss"}});
   return training_options(defaults, own);
 }
 
@@ -147,13 +156,14 @@ TransformerRun read_transformer_run(Transformer model, Options options) {
   change_model(options, model);
   complete_model(options, model);
   choose_batch(options, model.sequence);
-  const bool is_eager = choose(options, "kernels", {"fused", "eager"}) == 1;
+  const TransformerRun::Eager eager = options.parse("kernels", parse_kernels);
   // PyTorch's fused attention cannot cap the scores.
-  if (model.caps_scores && is_eager) options.set_fallback("attention", "unfused");
+  if (model.caps_scores && eager.rest) options.set_fallback("attention", "unfused");
   TransformerRun run{
       model, read_training_plan(options),
-      static_cast<TransformerRun::Attention>(choose(options, "attention", {"fused", "flash2", "unfused"})), is_eager};
-  if (run.plan.loss == Loss::fused) run.plan.loss = run.is_eager ? Loss::eager : Loss::in_place;
+      static_cast<TransformerRun::Attention>(choose(options, "attention", {"fused", "flash2", "triton", "unfused"})),
+      eager};
+  if (run.plan.loss == Loss::fused) run.plan.loss = eager.loss ? Loss::eager : Loss::in_place;
   if (!run.plan.has_backward) run.model.drops_residuals = run.model.drops_attention = false;
   return run;
 }

@@ -76,13 +76,6 @@ class SimgridFlows final : public Flows {
 
   void set_bandwidth(Wire wire, double bytes_per_s) override { links_[wire]->set_bandwidth(bytes_per_s); }
 
-  std::size_t wires_between(Endpoint source, Endpoint target) const override {
-    std::vector<s4u::Link*> links;
-    double latency_s = 0;
-    hosts_[source]->route_to(hosts_[target], links, &latency_s);
-    return links.size();
-  }
-
   void start_flow(Endpoint source, Endpoint target, Bytes bytes, Clock& clock, std::function<void()> on_end) override {
     s4u::CommPtr comm = s4u::Comm::sendto_async(hosts_[source], hosts_[target], bytes);
     const s4u::Activity* key = comm.get();

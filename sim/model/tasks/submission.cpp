@@ -7,11 +7,12 @@
 namespace dagcast {
 
 Submission::Submission(const LiveGraph& graph, const std::vector<std::uint32_t>& predecessors,
-                       IdTable<std::uint32_t> uses, Clock& clock, std::function<void(TaskId)> on_ready)
+                       IdTable<std::uint32_t> uses, Clock& clock, Ledger& ledger, std::function<void(TaskId)> on_ready)
     : graph_(graph),
       fixed_(graph.scenario().graph),
       unfinished_predecessors_(predecessors),
       clock_(clock),
+      ledger_(ledger),
       on_ready_(std::move(on_ready)),
       phase_end_(fixed_.annotations().warmup_end.value_or(fixed_.task_count())) {
   date_submissions(std::move(uses));
@@ -48,17 +49,29 @@ void Submission::date_submissions(IdTable<std::uint32_t> later_uses) {
     // A collective is one call, however many steps it has, and a message is posted with the task that needs it.
     const double own = graph_.is_communication(task) ? 0 : 1;
     // On a CPU, the thread that issues an operator also runs it, so the worker pays.
-    if (graph_.scenario().machine.accelerator_count() > 0) process->issuing_s += graph_.scenario().host.issue_s[task];
+    const HostPlan::Turn& turn = graph_.scenario().host.turns[task];
+    if (graph_.scenario().machine.accelerator_count() > 0) process->issuing_s += turn.issue_s;
     const double busy_s = process->issuing_s + (process->submissions += own) * settings.submit_overhead_s +
                           process->roots * settings.release_overhead_s;
     earliest_s = std::max(earliest_s, fixed_.earliest_submission_s(task));
     process->idle_s = std::max(process->idle_s, earliest_s - busy_s);
     dates_s_.push_back(busy_s + process->idle_s);
+    process->issuing_s += turn.repeated_s;
     process->roots += unfinished_predecessors_[task] == 0 ? own : 0;
     for (const Access access : fixed_.accesses(task)) {
       process->submissions += --later_uses[access.data] == 0 && graph_.is_temporary(access.data) ? own : 0;
     }
   }
+}
+
+// The task's predecessors have ended, among them the one before it on its device. A host that waited for that one
+// issues this task, and all later ones, so much later.
+void Submission::date_in_order(TaskId task) {
+  const HostPlan::Turn& turn = graph_.scenario().host.turns[task];
+  const std::uint32_t rank = fixed_.annotations().bindings[task].index;
+  if (turn.waits_for_device)
+    waited_s_[rank] = std::max(waited_s_[rank], clock_.now_s() - (dates_s_[task] - turn.issue_s));
+  ledger_.record_issue(task, clock_.now_s(), dates_s_[task] += std::as_const(waited_s_)[rank]);
 }
 
 double Submission::span_s() const {
@@ -82,12 +95,15 @@ void Submission::submit_until_barrier() {
   submitted_tasks_ =
       next_barrier_ < barriers.size() ? std::min(phase_end_, barriers[next_barrier_].next_task) : phase_end_;
   roots_.clear();
+  waited_s_ = {};
   for (TaskId task = first; task < submitted_tasks_; ++task) {
     dates_s_[task] += lost_s_;
     if (unfinished_predecessors_[task] == 0) roots_.push_back(task);
   }
-  if (fixed_.annotations().ranks_keep_order)
+  if (fixed_.annotations().ranks_keep_order) {
+    for (const TaskId task : roots_) ledger_.record_issue(task, clock_.now_s(), dates_s_[task]);
     std::ranges::stable_sort(roots_, {}, [&](TaskId task) { return dates_s_[task]; });
+  }
   submit_roots(0);
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/model/clock.hpp"
 #include "sim/model/live_graph.hpp"
+#include "sim/results/ledger.hpp"
 
 namespace dagcast {
 
@@ -15,7 +16,7 @@ class Submission {
   /// `predecessors` counts those of each task that are unfinished. `on_ready` gets a task once it has none and is
   /// submitted.
   Submission(const LiveGraph& graph, const std::vector<std::uint32_t>& predecessors, IdTable<std::uint32_t> uses,
-             Clock& clock, std::function<void(TaskId)> on_ready);
+             Clock& clock, Ledger& ledger, std::function<void(TaskId)> on_ready);
 
   /// Submits the warm-up, or all the tasks if there is none.
   void start() { submit_until_barrier(); }
@@ -29,6 +30,7 @@ class Submission {
   /// The task's last predecessor has ended.
   void release(TaskId task) {
     if (task >= submitted_tasks_) return;
+    if (fixed_.annotations().ranks_keep_order) date_in_order(task);
     if (dates_s_[task] > clock_.now_s()) {
       clock_.call_at<&Submission::hand_on>(dates_s_[task], this, task);
     } else {
@@ -42,6 +44,7 @@ class Submission {
 
  private:
   void date_submissions(IdTable<std::uint32_t> later_uses);
+  void date_in_order(TaskId task);
   void submit_until_barrier();
   void submit_roots(std::uint32_t first);
   void hand_on(TaskId task) { on_ready_(task); }
@@ -50,13 +53,15 @@ class Submission {
   const TaskGraph& fixed_;
   const std::vector<std::uint32_t>& unfinished_predecessors_;
   Clock& clock_;
+  Ledger& ledger_;
   std::function<void(TaskId)> on_ready_;
   std::vector<double> dates_s_;
   std::vector<TaskId> roots_;   // since the latest barrier: the tasks that waited only to be submitted
   TaskId submitted_tasks_ = 0;  // those up to the next barrier
   TaskId finished_tasks_ = 0;
   std::size_t next_barrier_ = 0;
-  double lost_s_ = 0;  // at barriers
+  double lost_s_ = 0;         // at barriers
+  IdTable<double> waited_s_;  // by rank: for its device, since the latest barrier
   TaskId phase_start_ = 0;
   TaskId phase_end_;
 };

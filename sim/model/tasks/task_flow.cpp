@@ -17,7 +17,7 @@ IdTable<std::uint32_t> count_uses(const TaskGraph& graph) {
 }  // namespace
 
 TaskFlow::TaskFlow(LiveGraph& graph, CopyTable& copies, TaskData& task_data, Driver& driver, Agenda& agenda,
-                   Clock& clock)
+                   Clock& clock, Ledger& ledger)
     : graph_(graph),
       fixed_(graph.scenario().graph),
       copies_(copies),
@@ -27,7 +27,7 @@ TaskFlow::TaskFlow(LiveGraph& graph, CopyTable& copies, TaskData& task_data, Dri
       settings_(graph.scenario().machine.runtime()),
       unfinished_predecessors_(fixed_.predecessor_counts()),
       remaining_uses_(count_uses(fixed_)),
-      submission_(graph, unfinished_predecessors_, remaining_uses_, clock,
+      submission_(graph, unfinished_predecessors_, remaining_uses_, clock, ledger,
                   [this](TaskId task) { take_locks(task, 0); }) {}
 
 // A hint or a free is two empty tasks: one acquires the datum, and submits another to let it go.

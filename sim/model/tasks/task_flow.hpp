@@ -31,7 +31,8 @@ class TaskFlow {
     virtual void finished(TaskId /*task*/) {}
   };
 
-  TaskFlow(LiveGraph& graph, CopyTable& copies, TaskData& task_data, Driver& driver, Agenda& agenda, Clock& clock);
+  TaskFlow(LiveGraph& graph, CopyTable& copies, TaskData& task_data, Driver& driver, Agenda& agenda, Clock& clock,
+           Ledger& ledger);
 
   void add_interceptor(Interceptor& interceptor) { interceptors_.push_back(&interceptor); }
   /// If the graph has a warm-up, only that is submitted, and `on_warm` is called once it is over.

@@ -24,8 +24,8 @@ class TaskHandler : public TaskFlow::Interceptor {
 
  protected:
   /// Ends a task that no worker ran.
-  void conclude(TaskId task, Fate fate) {
-    parts_.ledger.record_fate(task, fate, parts_.clock.now_s());
+  void conclude(TaskId task, Fate fate, std::optional<double> start_s = {}) {
+    parts_.ledger.record_fate(task, fate, parts_.clock.now_s(), start_s);
     parts_.eviction.task_finished(task);
     parts_.flow.finish(task);
   }

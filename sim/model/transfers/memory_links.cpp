@@ -1,18 +1,38 @@
 #include "sim/model/transfers/memory_links.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace dagcast {
 
-MemoryLinks::MemoryLinks(const Machine& machine, const DriverHabits& habits, Flows& flows, Clock& clock,
-                         ArrivalHandler on_arrival)
+namespace {
+
+// Like ranks send at the same moments, so the one that is simulated gets its share of a bus that they have in common.
+std::vector<double> count_like_sharers(const Machine& machine, std::uint32_t like_ranks) {
+  std::vector<std::set<MemoryId>> devices(machine.platform().buses.size());
+  for (const Route& route : machine.routes()) {
+    if (route.source != kHostRam && route.target != kHostRam) continue;
+    for (const BusId bus : route.link.via) devices[bus].insert(std::max(route.source, route.target));
+  }
+  std::vector<double> sharers;
+  sharers.reserve(devices.size());
+  for (const std::set<MemoryId>& own : devices)
+    sharers.push_back(std::clamp<double>(static_cast<double>(own.size()), 1, like_ranks));
+  return sharers;
+}
+
+}  // namespace
+
+MemoryLinks::MemoryLinks(const Machine& machine, std::uint32_t like_ranks, const DriverHabits& habits, Flows& flows,
+                         Clock& clock, ArrivalHandler on_arrival)
     : machine_(machine), habits_(habits), flows_(flows), clock_(clock), on_arrival_(std::move(on_arrival)) {
   if (machine.routes().empty()) return;
   flows.open_zone();
   while (endpoints_.size() < machine.nodes().size()) endpoints_.push_back(flows.add_endpoint());
   std::vector<Flows::Wire> buses;
-  for (BusId bus = 0; bus < machine.platform().buses.size(); ++bus)
-    buses.push_back(flows.add_wire(machine.bus_bytes_per_s(bus)));
+  const std::vector<double> sharers = count_like_sharers(machine, like_ranks);
+  for (BusId bus = 0; bus < sharers.size(); ++bus)
+    buses.push_back(flows.add_wire(machine.bus_bytes_per_s(bus) / sharers[bus]));
   for (const Route& route : machine.routes()) {
     std::vector<Flows::Wire> wires{flows.add_wire(route.link.bandwidth_bytes_per_s)};
     for (const BusId bus : route.link.via) wires.push_back(buses[bus]);

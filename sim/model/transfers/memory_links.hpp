@@ -16,8 +16,10 @@ class MemoryLinks {
   /// Receives the token of a finished transfer, and the date at which it had the link.
   using ArrivalHandler = std::function<void(std::uint32_t token, double start_s)>;
 
-  MemoryLinks(const Machine& machine, const DriverHabits& habits, Flows& flows, Clock& clock,
+  MemoryLinks(const Machine& machine, std::uint32_t like_ranks, const DriverHabits& habits, Flows& flows, Clock& clock,
               ArrivalHandler on_arrival);
+
+  Flows::Endpoint endpoint(MemoryId memory) const { return endpoints_[memory]; }
 
   /// A communication library has streams of its own, so its transfers do not take turns as the driver's do.
   void send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token, bool is_by_library);

@@ -10,7 +10,7 @@
 
 namespace dagcast {
 
-/// Messages between a cluster's nodes. Those from one node to another go one at a time, in order. Each waits out the
+/// Messages between a cluster's nodes. Those from one card to another go one at a time, in order. Each waits out the
 /// latency of every link on its route, then shares those links with the rest.
 class NodeMessages {
  public:
@@ -18,7 +18,9 @@ class NodeMessages {
 
   /// `deliver` gets the node's receiving task for each message that arrives, as an event of `clock`.
   void connect(ClusterNodeId node, Clock& clock, std::function<void(TaskId)> deliver);
-  void send(ClusterNodeId source, const ClusterLinks::Send& message, std::function<void()> on_sent);
+  void send(Machine::Seat source, const ClusterLinks::Send& message, std::function<void()> on_sent);
+  /// Cards are numbered through the whole cluster.
+  Flows::Endpoint endpoint(std::uint32_t card) const { return first_endpoint_ + card; }
 
  private:
   struct Port {
@@ -29,12 +31,13 @@ class NodeMessages {
   };
   struct Message {
     ClusterLinks::Send send;
+    Machine::Seat source;
+    Machine::Seat target;
     std::function<void()> on_sent;
   };
   struct Channel {
-    ClusterNodeId source;
-    ClusterNodeId target;
-    double latency_s;
+    std::uint32_t source_card;
+    std::uint32_t target_card;
     double start_s = 0;  // of the first message
     std::list<Message> messages = {};
   };
@@ -51,7 +54,7 @@ class NodeMessages {
   Flows::Endpoint first_endpoint_;
   std::vector<Port> ports_;
   std::deque<Channel> channels_;
-  std::unordered_map<std::uint64_t, std::uint32_t> channel_ids_;  // by source and target
+  std::unordered_map<std::uint64_t, std::uint32_t> channel_ids_;  // by the two cards
 };
 
 }  // namespace dagcast

@@ -10,11 +10,15 @@ constexpr double kLastShare = 0.01;
 
 }  // namespace
 
-Crowding::Crowding(const Machine& machine) : machine_(machine), kernels_(machine.workers().size()) {
+Crowding::Crowding(const Machine& machine, bool has_collectives)
+    : machine_(machine), kernels_(machine.workers().size()) {
   for (const DeviceGroup& group : machine.groups()) {
     groups_.push_back({group.cores.value_or(1) - 1.0});
     is_active_ |= group.cores > 1;
   }
+  const bool overlaps = has_collectives && machine.runtime().program_order && machine.runtime().overlap_slowdown > 1;
+  groups_.resize(groups_.size() + machine.accelerator_count(), {overlaps ? 1.0 : 0.0});
+  is_active_ |= overlaps;
 }
 
 double Crowding::Group::busy_share() const {
@@ -22,7 +26,8 @@ double Crowding::Group::busy_share() const {
 }
 
 Crowding::Group& Crowding::advance(WorkerId worker, double now_s) {
-  Group& group = groups_[machine_.workers()[worker].group];
+  Group& group = groups_[worker < machine_.accelerator_count() ? machine_.groups().size() + worker
+                                                               : machine_.workers()[worker].group];
   group.crowded_s += group.busy_share() * (now_s - std::exchange(group.updated_s, now_s));
   return group;
 }

@@ -7,13 +7,14 @@
 namespace dagcast {
 
 /// How a core's kernel is slowed by its busy neighbours. Its speed falls in a straight line with their number, from
-/// 1 when alone to 1 / slowdown when all the group's `cores` are busy.
+/// 1 when alone to 1 / slowdown when all the group's `cores` are busy. An accelerator has one
+/// such neighbour: its collectives, which take some of its multiprocessors and of its memory's bandwidth.
 ///
 /// A kernel is first given the time that it needs alone. When that is up, `delay_s` says how much it has lost, and so
 /// on until that is nothing. No worker has to be told when a neighbour starts or stops.
 class Crowding {
  public:
-  explicit Crowding(const Machine& machine);
+  Crowding(const Machine& machine, bool has_collectives);
 
   void begin(WorkerId worker, double now_s, double duration_s, double slowdown) {
     if (is_active_) track(worker, now_s, duration_s, slowdown);
@@ -22,6 +23,9 @@ class Crowding {
   double delay_s(WorkerId worker, double now_s) { return is_active_ ? take_loss_s(worker, now_s) : 0; }
   void end(WorkerId worker, double now_s) {
     if (is_active_) --advance(worker, now_s).busy;
+  }
+  void count_collective(WorkerId worker, double now_s, int change) {
+    if (is_active_) advance(worker, now_s).busy += change;
   }
 
  private:
@@ -44,7 +48,7 @@ class Crowding {
   double take_loss_s(WorkerId worker, double now_s);
 
   const Machine& machine_;
-  std::vector<Group> groups_;
+  std::vector<Group> groups_;    // and then one for each accelerator
   std::vector<Kernel> kernels_;  // by worker
   bool is_active_ = false;
 };

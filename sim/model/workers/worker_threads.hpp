@@ -42,7 +42,7 @@ class WorkerThreads {
   void account_until(WorkerId worker, double date_s) {
     const Thread& thread = threads_[worker];
     WorkerActivity activity = WorkerActivity::starved;
-    if (thread.waits_for_data) activity = WorkerActivity::waiting_for_transfers;
+    if (thread.waits_for_data || thread.collectives > 0) activity = WorkerActivity::waiting_for_transfers;
     if (thread.is_blocked || (thread.waits_for_data && thread.lacks_room))
       activity = WorkerActivity::waiting_for_memory;
     ledger_.account(worker, activity, date_s);
@@ -51,6 +51,11 @@ class WorkerThreads {
   void set_waiting_for_data(WorkerId worker, bool waits) {
     account_until(worker, clock_.now_s());
     threads_[worker].waits_for_data = waits;
+  }
+
+  void count_collective(WorkerId worker, int change) {
+    account_until(worker, clock_.now_s());
+    threads_[worker].collectives += change;
   }
 
   // `lacks_room`: a fetch into the memory finds none. `is_blocked`: its worker can do nothing while room is being made.
@@ -75,6 +80,7 @@ class WorkerThreads {
 
   struct Thread {
     double free_at_s = 0;
+    int collectives = 0;  // under way
     bool waits_for_data = false;
     bool lacks_room = false;
     bool is_blocked = false;

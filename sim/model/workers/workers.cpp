@@ -31,7 +31,7 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
       settings_(machine_.runtime()),
       task_overhead_s_(task_overhead_s(machine_, scheduler_name)),
       bound_task_overhead_s_(task_overhead_s(machine_, "default")),
-      crowding_(machine_),
+      crowding_(machine_, !parts.graph.scenario().graph.annotations().collectives.empty()),
       buses_(parts.graph, parts.flows, parts.clock, [this](WorkerId worker) { on_flows_end(worker); }),
       pipelines_(machine_.workers().size()),
       pushed_at_s_(parts.graph.task_count(), kNotPushed),
@@ -39,7 +39,7 @@ Workers::Workers(const Parts& parts, const std::string& scheduler_name)
   for (WorkerId worker = 0; worker < pipelines_.size(); ++worker) {
     const bool is_accelerator = worker < machine_.accelerator_count();
     Pipeline& pipeline = pipelines_[worker];
-    pipeline.slots.resize(is_accelerator ? settings_.pipeline_depth : 1);
+    pipeline.slots.resize(is_accelerator && !settings_.program_order ? settings_.pipeline_depth : 1);
     pipeline.launch_overhead_s = is_accelerator ? settings_.launch_overhead_s : 0;
     // A worker polls host RAM, and its own memory if it has one.
     pipeline.poll_s = settings_.poll_overhead_s * (machine_.workers()[worker].node == kHostRam ? 1 : 2);
@@ -177,9 +177,9 @@ void Workers::pop(WorkerId worker) {
   parts_.flow.bind_accesses(slot.task, worker, slot.accesses);
   parts_.threads.account_until(worker, now_s - pipeline.poll_s);
   parts_.ledger.account(worker, OverheadCause::scheduling, now_s);
-  const double overhead_s =
-      (slot.is_bound ? bound_task_overhead_s_ : task_overhead_s_ + parts_.graph.scenario().host.issue_s[slot.task]) +
-      settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
+  const double overhead_s = (slot.is_bound ? bound_task_overhead_s_
+                                           : task_overhead_s_ + parts_.graph.scenario().host.turns[slot.task].issue_s) +
+                            settings_.access_overhead_s * static_cast<double>(slot.accesses.size());
   parts_.threads.stay_busy_until(worker, OverheadCause::scheduling,
                                  std::max(now_s, std::exchange(pushed_at_s_[slot.task], kNotPushed)) + overhead_s);
   parts_.threads.set_waiting_for_data(worker, true);
@@ -201,9 +201,19 @@ void Workers::try_launch(WorkerId worker) {
 
   const double start_s = std::max(parts_.threads.spend(worker, OverheadCause::launch, pipeline.launch_overhead_s),
                                   pipeline.device_free_at_s);
+  const Scenario& scenario = parts_.graph.scenario();
+  if (scenario.graph.annotations().repeats[slot.task]) {
+    pipeline.device_free_at_s = launch_repeat(slot.task, worker, start_s);
+    return;
+  }
   const double duration_s = parts_.graph.sampled_duration_s(slot.task, worker, parts_.noise, slot.implementation);
+  const Cost& cost = parts_.graph.cost(slot.task, worker, slot.implementation);
   pipeline.device_free_at_s = start_s + duration_s;
-  crowding_.begin(worker, start_s, duration_s, parts_.graph.cost(slot.task, worker, slot.implementation).slowdown);
+  crowding_.begin(worker, start_s, duration_s,
+                  worker < machine_.accelerator_count() ? settings_.overlap_slowdown : cost.slowdown);
+  if (parts_.collectives.has_stragglers())
+    parts_.collectives.note_work(scenario, slot.task, duration_s - cost.time_s, parts_.noise.variance_s2(cost),
+                                 pipeline.device_free_at_s);
   parts_.ledger.record_execution(slot.task, parts_.graph.operation(slot.task), worker, start_s,
                                  pipeline.device_free_at_s, slot.accesses, slot.implementation);
   if (buses_.run(worker, slot.task, slot.accesses, start_s, duration_s)) {
@@ -212,6 +222,20 @@ void Workers::try_launch(WorkerId worker) {
     parts_.clock.call_at<&Workers::on_kernel_end>(pipeline.device_free_at_s, this, worker);
   }
   schedule_pop(worker, 0);
+}
+
+// Returns its end.
+double Workers::launch_repeat(TaskId task, WorkerId worker, double start_s) {
+  const auto [end_s, deviation_s, variance_s2] = parts_.ledger.record_repeat(task, worker, start_s, parts_.noise);
+  if (parts_.collectives.has_stragglers())
+    parts_.collectives.note_work(parts_.graph.scenario(), task, deviation_s, variance_s2, end_s);
+  parts_.clock.call_at<&Workers::notice_end>(end_s, this, worker);
+  return end_s;
+}
+
+void Workers::count_collective(WorkerId worker, int change, bool slows_kernels) {
+  parts_.threads.count_collective(worker, change);
+  if (slows_kernels) crowding_.count_collective(worker, parts_.clock.now_s(), change);
 }
 
 void Workers::on_kernel_end(WorkerId worker) {

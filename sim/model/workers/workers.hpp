@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "schedulers/scheduler.hpp"
+#include "sim/model/collectives/collectives.hpp"
 #include "sim/model/tasks/task_flow.hpp"
 #include "sim/model/workers/crowding.hpp"
 #include "sim/model/workers/kernel_traffic.hpp"
@@ -26,6 +27,7 @@ class Workers {
     TaskData& task_data;
     TaskFlow& flow;
     Ledger& ledger;
+    Collectives& collectives;
   };
 
   Workers(const Parts& parts, const std::string& scheduler_name);
@@ -41,6 +43,8 @@ class Workers {
   void wake(WorkerId worker);
   /// The worker's data may have arrived, or its memory may have stopped blocking it.
   void resume(WorkerId worker);
+  /// One begins or ends on the worker's device.
+  void count_collective(WorkerId worker, int change, bool slows_kernels);
 
   /// The accesses of the task that waits for data on the worker, and its id; kNoId if there is none.
   std::pair<TaskId, std::span<const Access>> waiting_task(WorkerId worker) const;
@@ -95,6 +99,7 @@ class Workers {
   bool take_task(WorkerId worker, Slot& slot);
   void pop(WorkerId worker);
   void try_launch(WorkerId worker);
+  double launch_repeat(TaskId task, WorkerId worker, double start_s);
   void on_kernel_end(WorkerId worker);
   void on_flows_end(WorkerId worker);
   void notice_end(WorkerId worker);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <set>
+#include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -16,12 +16,51 @@ namespace {
 /// One memory, as the program fills and empties it.
 struct Occupancy {
   BlockPool pool;
-  std::map<DataId, BlockPool::Address> blocks = {};
+  std::unordered_map<DataId, std::optional<BlockPool::Address>> blocks = {};
   std::array<Bytes, kTensorKindNames.size()> bytes_by_kind{};
   std::array<Bytes, kTensorKindNames.size()> at_peak{};
   Bytes bytes = 0;
   Bytes peak_bytes = 0;
+  Bytes pooled_bytes = 0;
+  Bytes pooled_peak_bytes = 0;
 };
+
+IdTable<HostPlan::Turn> take_turns(const Machine& machine, const TaskGraph& graph) {
+  struct Thread {
+    std::uint32_t microbatch = kNoId;  // the latest that it has begun
+    bool has_received = false;
+  };
+  const Annotations& notes = graph.annotations();
+  const RuntimeSettings& runtime = machine.runtime();
+  const double host_speed = machine.platform().host_speed;
+  std::vector<double> issue_times_s;
+  for (const Operation& operation : graph.operations())
+    issue_times_s.push_back(issue_time_s(machine.platform(), operation, machine.accelerator_count() > 0));
+  IdTable<HostPlan::Turn> turns(graph.task_count());
+  std::vector<double> issued_s{0};  // before each task
+  std::unordered_map<std::uint32_t, Thread> threads;
+  for (TaskId task = 0; task < graph.task_count(); ++task) {
+    Thread& thread = threads[notes.bindings[task].index];
+    const Collective& call = notes.collectives[task];
+    const bool receives = call.kind == Collective::Kind::receive;
+    const std::uint32_t microbatch = notes.microbatch_of[task];
+    const bool begins =
+        !receives && microbatch != kNoId && (thread.microbatch == kNoId || microbatch > thread.microbatch);
+    if (begins) thread.microbatch = microbatch;
+    HostPlan::Turn& turn = turns[task];
+    turn.waits_for_device =
+        (std::exchange(thread.has_received, receives) || begins) && !receives && runtime.host_waits_for_inputs;
+    if (const Repeat repeat = notes.repeats[task]) {
+      turn.repeated_s = issued_s[repeat.last + 1] - issued_s[repeat.first];
+    } else {
+      turn.issue_s =
+          issue_times_s[graph.task(task).operation] +
+          ((call ? runtime.collective_overhead_s : 0) + (begins ? runtime.microbatch_overhead_s : 0)) / host_speed;
+    }
+    issued_s.push_back(issued_s.back() + turn.issue_s);
+  }
+  return turns;
+}
 
 class HostPlanner {
  public:
@@ -36,7 +75,9 @@ class HostPlanner {
       for (const Access access : graph.accesses(task)) {
         last_uses_[access.data] = task;
         // A model is moved to its device before it runs.
-        if (graph.datum(access.data).kind == TensorKind::weights) allocate(access.data, memory_of(task));
+        const Datum& datum = graph.datum(access.data);
+        if (datum.kind == TensorKind::weights && !datum.temporary && !datum.is_on_host)
+          allocate(access.data, memory_of(task));
       }
       for (; gate < graph.vertex_count() && graph.gate(gate).kind != Gate::Kind::barrier &&
              graph.gate(gate).submitted_before <= task + 1;
@@ -49,11 +90,12 @@ class HostPlanner {
 
   HostPlan plan(std::vector<std::string>& warnings) && {
     HostPlan plan;
-    std::vector<double> issue_times_s;
-    for (const Operation& operation : graph_.operations())
-      issue_times_s.push_back(issue_time_s(machine_.platform(), operation, machine_.accelerator_count() > 0));
-    for (TaskId task = 0; task < graph_.task_count(); ++task)
-      plan.issue_s[task] = issue_times_s[graph_.task(task).operation] + run(task);
+    plan.turns = take_turns(machine_, graph_);
+    for (TaskId task = 0; task < graph_.task_count(); ++task) {
+      // What stands for a task must not repeat the growth of the pool.
+      if (const double driver_s = run(task); graph_.annotations().repeat_counts[task] == 0)
+        plan.turns[task].issue_s += driver_s;
+    }
     // The devices go first, since host RAM is short only of what would go to them.
     for (auto memory = static_cast<MemoryId>(memories_.size()); memory-- > 0;) {
       require_room(memory);
@@ -79,7 +121,11 @@ class HostPlanner {
              runtime.free_overhead_s * static_cast<double>(pool.segments_returned());
     };
     const double before_s = driver_s();
-    for (const Access access : graph_.accesses(task)) allocate(access.data, memory);
+    const Annotations& notes = graph_.annotations();
+    for (const Access access : graph_.accesses(task)) {
+      const bool is_on_host = notes.collectives[task] && graph_.datum(access.data).is_on_host;
+      allocate(access.data, is_on_host ? kHostRam : memory, !notes.repeats[task]);
+    }
     for (const Access access : graph_.accesses(task)) {
       if (last_uses_[access.data] == task && graph_.datum(access.data).temporary) free(access.data, kHostRam);
       if (spent_samples_.contains({task, access.data})) free(access.data, kHostRam + 1);
@@ -87,12 +133,16 @@ class HostPlanner {
     return driver_s() - before_s;
   }
 
-  void allocate(DataId data, MemoryId memory) {
+  // A repeat's data are lumps of many tensors, which would tell nothing of how the pool is cut up.
+  void allocate(DataId data, MemoryId memory, bool is_pooled = true) {
     Occupancy& own = memories_[memory];
     const auto [block, is_new] = own.blocks.try_emplace(data);
     if (!is_new) return;
     const Datum& datum = graph_.datum(data);
-    if (memory != kHostRam) block->second = own.pool.allocate(datum.size_bytes);
+    if (memory != kHostRam && is_pooled) {
+      block->second = own.pool.allocate(datum.size_bytes);
+      own.pooled_peak_bytes = std::max(own.pooled_peak_bytes, own.pooled_bytes += datum.size_bytes);
+    }
     own.bytes_by_kind.at(static_cast<std::size_t>(datum.kind)) += datum.size_bytes;
     own.bytes += datum.size_bytes;
     if (own.bytes > own.peak_bytes) std::tie(own.peak_bytes, own.at_peak) = std::pair(own.bytes, own.bytes_by_kind);
@@ -104,7 +154,10 @@ class HostPlanner {
       Occupancy& own = memories_[memory];
       const auto block = own.blocks.extract(data);
       if (block.empty()) continue;
-      if (memory != kHostRam) own.pool.free(block.mapped());
+      if (block.mapped()) {
+        own.pool.free(*block.mapped());
+        own.pooled_bytes -= datum.size_bytes;
+      }
       own.bytes_by_kind.at(static_cast<std::size_t>(datum.kind)) -= datum.size_bytes;
       own.bytes -= datum.size_bytes;
     }
@@ -113,25 +166,31 @@ class HostPlanner {
   void require_room(MemoryId memory) const {
     const Occupancy& own = memories_[memory];
     const MemoryNode& hardware = machine_.nodes()[memory];
-    if (own.peak_bytes <= hardware.capacity_bytes) return;
+    // Like ranks each put as much into their node's RAM.
+    const Bytes copies =
+        memory == kHostRam ? std::clamp(machine_.accelerator_count(), 1U, graph_.annotations().like_ranks) : 1;
+    if (own.peak_bytes * copies <= hardware.capacity_bytes) return;
     constexpr std::array kKinds{"other data", "weights", "gradients", "optimiser state", "activations", "samples"};
     std::vector<std::string> parts;
     for (std::size_t kind = 0; kind < kKinds.size(); ++kind) {
       if (own.at_peak.at(kind) > 0)
-        parts.push_back(fmt::format("{} of {}", format_bytes(own.at_peak.at(kind)), kKinds.at(kind)));
+        parts.push_back(fmt::format("{} of {}", format_bytes(own.at_peak.at(kind) * copies), kKinds.at(kind)));
     }
     throw SimulationError(fmt::format(
         "out of memory under the runtime {}: the program needs {} in {}, which has {}. At its peak it holds {}. "
         "Activations depend on microbatch, recompute and loss_chunks, and the optimiser state on state, freeze and "
         "lora{}",
-        machine_.runtime().name, format_bytes(own.peak_bytes), memory == kHostRam ? "host RAM" : hardware.name,
+        machine_.runtime().name, format_bytes(own.peak_bytes * copies), memory == kHostRam ? "host RAM" : hardware.name,
         format_bytes(hardware.capacity_bytes), join(parts),
-        memory == kHostRam ? "" : "; with a scheduler, data are evicted to host RAM"));
+        memory == kHostRam ? ""
+                           : ". The options sharding, tensor, stages and offload spread them; with a scheduler, data "
+                             "are evicted to host RAM"));
   }
 
   Bytes reserved_bytes(MemoryId memory, std::vector<std::string>& warnings) const {
     const Bytes capacity_bytes = machine_.nodes()[memory].capacity_bytes;
-    const Bytes bytes = memories_[memory].pool.peak_reserved_bytes();
+    const Occupancy& own = memories_[memory];
+    const Bytes bytes = own.pool.peak_reserved_bytes() + own.peak_bytes - own.pooled_peak_bytes;
     const std::string doubt =
         "the tensors fit, but not in the segments that PyTorch's allocator cuts by default, so the real program may "
         "need expandable_segments";
@@ -149,7 +208,7 @@ class HostPlanner {
 }  // namespace
 
 double issue_time_s(const Platform& platform, const Operation& operation, bool is_on_device) {
-  if (operation.is_communication()) return 0;
+  if (operation.is_communication() || operation.is_repeat()) return 0;
   const KernelInfo* kernel = find_kernel(operation.kernel);
   const RuntimeSettings& runtime = platform.runtime;
   const bool calls_library = is_on_device && kernel != nullptr && kernel->calls_library();

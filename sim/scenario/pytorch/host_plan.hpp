@@ -12,7 +12,13 @@ namespace dagcast {
 /// What the host threads of a program do. They issue operators and allocate tensors in program order, ahead of the
 /// devices, so none of it depends on the schedule.
 struct HostPlan {
-  IdTable<double> issue_s;                       // by task
+  struct Turn {
+    bool waits_for_device = false;  // before it issues the task
+    double issue_s = 0;
+    double repeated_s = 0;  // afterwards, for the tasks that this one stands for
+  };
+
+  IdTable<Turn> turns;                           // by task
   IdTable<std::optional<Bytes>> reserved_bytes;  // by memory: the most that its caching allocator holds
 };
 

@@ -63,8 +63,9 @@ class ProgramWriter {
     for (Access access : graph_.accesses(id)) {
       if (access.mode == AccessMode::accumulate || access.mode == AccessMode::reduce) {
         access.mode = has_value_[access.data] ? AccessMode::update : AccessMode::write;
-        if (Datum part = graph_.datum(access.data);
-            has_value_[access.data] && runtime_.adds_gradients_apart && part.kind == TensorKind::gradients) {
+        if (Datum part = graph_.datum(access.data); has_value_[access.data] && runtime_.adds_gradients_apart &&
+                                                    part.kind == TensorKind::gradients &&
+                                                    !operation.is_communication()) {
           part.temporary = true;
           access = {additions.emplace_back(access.data, builder_.add_datum(part)).second, AccessMode::write,
                     access.role};
@@ -85,6 +86,16 @@ class ProgramWriter {
     if (const double date_s = graph_.earliest_submission_s(id); date_s > 0)
       builder_.submit_no_earlier(ids_.back(), date_s);
     for (const auto& [sum, part] : additions) add_addition(task, operation.precision, sum, part);
+    copy_task_notes(id);
+  }
+
+  void copy_task_notes(TaskId id) {
+    Annotations& own = builder_.annotations();
+    if (notes_.collectives[id]) own.collectives[ids_[id]] = notes_.collectives[id];
+    if (notes_.microbatch_of[id] != kNoId) own.microbatch_of[ids_[id]] = notes_.microbatch_of[id];
+    // The additions after the last task are repeated too.
+    if (const Repeat repeat = notes_.repeats[id])
+      own.repeats[ids_[id]] = {ids_[repeat.first], ids_[repeat.last + 1] - 1};
   }
 
   void add_addition(Task task, Precision precision, DataId sum, DataId part) {
@@ -103,6 +114,9 @@ class ProgramWriter {
     for (const ServedRequest& request : notes_.requests)
       own.requests.push_back({request.arrival_s, ids_[request.answer]});
     own.ranks_keep_order = true;
+    own.in_flight = kAllInFlight;
+    own.rank_groups = notes_.rank_groups;
+    own.like_ranks = notes_.like_ranks;
     own.training = notes_.training;
     own.network = notes_.network;
     for (const std::string& warning : graph_.warnings()) builder_.warn(warning);

@@ -7,23 +7,15 @@ namespace dagcast {
 LayerGraph with_adapters(const LayerGraph& network, std::uint64_t rank) {
   const std::vector<Layer>& layers = network.layers();
   const bool has_blocks = std::ranges::any_of(layers, [](const Layer& layer) { return layer.notes.block != kNoId; });
-  const Shape& sample = layers.front().output;
-  LayerGraph adapted = network.takes_tokens() ? LayerGraph::of_tokens(sample[0]) : LayerGraph::of_values(sample);
+  LayerGraph adapted = network.without_layers();
+  for (ParameterId id = 0; id < network.parameters().size(); ++id) adapted.parameter(id).is_trained = false;
   std::vector<LayerId> ids{LayerGraph::kInput};
-  std::vector<ParameterId> parameter_ids(network.parameters().size(), kNoId);
   bool has_adapter = false;
   for (LayerId id = 1; id < layers.size(); ++id) {
     Layer layer = layers[id];
     for (LayerId& input : layer.inputs) input = ids[input];
     layer.function.clear();
-    const ParameterId own = layer.parameter;
-    const bool is_new = own != kNoId && parameter_ids[own] == kNoId;
-    if (own != kNoId) layer.parameter = parameter_ids[own];
-    ids.push_back(adapted.append(layer, is_new ? static_cast<double>(network.parameters()[own].elements) : 0));
-    if (is_new) {
-      parameter_ids[own] = adapted.layers().back().parameter;
-      (adapted.parameter(parameter_ids[own]) = network.parameters()[own]).is_trained = false;
-    }
+    ids.push_back(adapted.append(layer, 0));
     // As PEFT's "all-linear" does, this leaves out the output layer.
     const bool is_inner = has_blocks ? layer.notes.block != kNoId : id + 1 < layers.size();
     if (layer.forward_kernel != "dense_forward" || !is_inner) continue;

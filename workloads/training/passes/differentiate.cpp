@@ -96,12 +96,27 @@ class Differentiator {
                                   .element_bytes = layer.stash_element_bytes})};
     for (std::uint32_t part = 0; part < layer.split; ++part) {
       begin(id, Phase::forward, ":forward", layer.forward_kernel, layer.dimensions, part, layer.split);
+      graph_.operators.back().exchange = layer.forward_exchange;
       for (std::size_t i = 0; i < layer.inputs.size(); ++i)
         use(outputs_[layer.inputs[i]], nth(Role::input, i), read, part, layer.mixes_channels ? 1 : layer.split);
       if (layer.parameter != kNoId) use(weights_[layer.parameter], Role::weights, read, part, layer.split);
       use(outputs_[id], Role::output, write, part, layer.split);
       use(stashes_[id], Role::unnamed, write);
     }
+  }
+
+  // Each rank has a part of the classes, so they agree on three numbers for each row.
+  Slices reduce_statistics(LayerId last, std::uint64_t rows) {
+    Slices statistics;
+    for (const std::string name : {"loss.largest", "loss.target", "loss.sum"}) {
+      statistics.push_back(
+          graph_.add({name, per_sample({rows}), TensorKind::activations, element_bytes(Precision::fp32)}));
+      graph_.operators.push_back(
+          exchange_beside({.phase = Phase::loss, .layer = last}, name + ":all_reduce",
+                          {Collective::Kind::all_reduce, Axis::tensor, element_bytes(Precision::fp32)},
+                          per_sample({rows}), {{statistics.back(), write}}));
+    }
+    return statistics;
   }
 
   // An image or a vector is one row, and a sequence has one for each token.
@@ -112,10 +127,12 @@ class Differentiator {
     const bool is_in_place = plan_.loss == Loss::in_place && layers_[last].forward_kernel == "dense_forward";
     gradients_[last] = {{is_in_place ? outputs_[last] : new_tensor(last, ".gradient", 1)}};
     const bool is_sum = plan_.loss == Loss::sum;
+    const Slices statistics = plan_.mesh.tensor > 1 && !is_sum ? reduce_statistics(last, rows) : Slices();
     graph_.operators.push_back(
         {"loss", is_sum ? "elementwise_forward" : (plan_.loss == Loss::eager ? "eager_cross_entropy" : "cross_entropy"),
          per_sample(is_sum ? Shape{elements} : Shape{rows, elements / rows}), Phase::loss, last});
     if (!is_in_place) use(outputs_[last], Role::input, read);
+    use(statistics, Role::unnamed, read);
     if (!is_sum)
       use({graph_.add({"labels", per_sample({rows}), TensorKind::samples, kIndexBytes})}, Role::labels, read);
     use(gradients_[last][0].slices, Role::input_gradient, is_in_place ? update : write);
@@ -152,9 +169,8 @@ class Differentiator {
   void add_backward(LayerId id) {
     if (gradients_[id].empty()) return;
     const Slices gradient = sum_gradients(id);
-    // PyTorch computes the input's gradient first, and DAHL, which goes by layer, the weights'. A pipeline stage hands
-    // its input's gradient on only once its whole pass is done.
-    const bool weights_go_first = plan_.is_by_layer || plan_.stages > 1;
+    // PyTorch computes the input's gradient first, and DAHL, which goes by layer, the weights'.
+    const bool weights_go_first = plan_.is_by_layer;
     if (!weights_go_first) add_input_backward(id, gradient);
     if (!layers_[id].weights_kernel.empty()) add_weights_backward(id, gradient);
     if (weights_go_first) add_input_backward(id, gradient);
@@ -171,6 +187,7 @@ class Differentiator {
     }
     for (std::uint32_t part = 0; part < parts; ++part) {
       begin(id, Phase::backward, ":backward", layer.backward_kernel, layer.dimensions, part, parts);
+      graph_.operators.back().exchange = layer.backward_exchange;
       use(gradient, Role::output_gradient, read, part, parts);
       for (std::size_t i = 0; i < layer.inputs.size() && layer.backward_reads_input; ++i)
         use(outputs_[layer.inputs[i]], nth(Role::input, i), read, part, parts);

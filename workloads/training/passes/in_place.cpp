@@ -5,7 +5,7 @@
 
 namespace dagcast {
 
-// A ReLU, a bias and a residual sum do so in torchvision, and a fused rotary embedding does too.
+// A ReLU, a bias and a residual sum do so in torchvision, and a fused rotary embedding and an all-reduce do too.
 void work_in_place(OperatorGraph& graph) {
   std::vector<int> readers(graph.tensors.size());
   for (const Operator& call : graph.operators) {
@@ -16,7 +16,7 @@ void work_in_place(OperatorGraph& graph) {
   for (Operator& call : graph.operators) {
     const bool is_forward = call.phase == Operator::Phase::forward || call.phase == Operator::Phase::recompute;
     const bool can_overwrite = call.kernel == "relu_forward" || call.kernel == "bias_forward" || call.kernel == "add" ||
-                               call.kernel == "rope_forward";
+                               call.kernel == "rope_forward" || call.exchange.kind == Collective::Kind::all_reduce;
     if (is_forward && can_overwrite && std::ranges::count(call.uses, Role::input, &Use::role) == 1) {
       const TensorId input = call.uses.front().tensor;
       Use& output = call.uses.back();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "workloads/training/passes.hpp"
@@ -12,8 +13,7 @@ using Phase = Operator::Phase;
 /// By layer. What stays within one stretch is dropped; kNoId is in none.
 std::vector<std::uint32_t> find_stretches(const OperatorGraph& graph, const Recomputation& choice) {
   const auto count = static_cast<LayerId>(graph.layers.size());
-  const bool has_blocks =
-      std::ranges::any_of(graph.layers, [](const LayerNotes& layer) { return layer.block != kNoId; });
+  const bool has_blocks = graph.has_blocks();
   // About the square root of the layers form each segment (Chen et al., "Training deep nets with sublinear memory
   // cost", 2016). The last segment is needed at once.
   const auto length = static_cast<LayerId>(std::ceil(std::sqrt(count)));
@@ -34,17 +34,19 @@ class Recomputer {
       : graph_(graph),
         writers_(graph.tensors.size()),
         is_dropped_(graph.tensors.size()),
-        clones_(graph.tensors.size(), kNoId) {
-    const std::vector<std::uint32_t> stretches = find_stretches(graph, choice);
+        clones_(graph.tensors.size(), kNoId),
+        stretches_(find_stretches(graph, choice)) {
     std::vector<bool> is_kept(graph.tensors.size());
     for (std::size_t index = 0; index < graph.operators.size() && !graph.operators[index].is_on_way_back(); ++index) {
       const Operator& call = graph.operators[index];
+      if (choice.is_reentrant && stretches_[call.layer] != kNoId && call.phase == Phase::forward)
+        whole_stretches_[stretches_[call.layer]].push_back(index);
       for (const Use use : call.uses) {
         std::vector<std::size_t>& writers = writers_[use.tensor];
         if (use.mode != AccessMode::read) writers.push_back(index);
         if (writers.empty()) continue;
         const LayerId origin = graph.operators[writers.front()].layer;
-        const bool stays_within = stretches[origin] != kNoId && stretches[origin] == stretches[call.layer];
+        const bool stays_within = stretches_[origin] != kNoId && stretches_[origin] == stretches_[call.layer];
         if (call.phase == Phase::loss || !(stays_within || choice.regions.contains(graph.layers[origin].region)))
           is_kept[use.tensor] = true;
       }
@@ -75,7 +77,10 @@ class Recomputer {
       for (const Use use : call->uses) {
         if (!is_dropped_[use.tensor] || clones_[use.tensor] != kNoId) continue;
         clones_[use.tensor] = graph_.add(graph_.tensors[use.tensor]);
-        for (const std::size_t writer : writers_[use.tensor]) {
+        std::vector<std::size_t> writers = writers_[use.tensor];
+        if (const auto whole = whole_stretches_.extract(stretches_[graph_.operators[writers.front()].layer]))
+          writers.insert(writers.end(), whole.mapped().begin(), whole.mapped().end());
+        for (const std::size_t writer : writers) {
           if (needed.insert(writer).second) pending.push_back(&graph_.operators[writer]);
         }
       }
@@ -101,13 +106,18 @@ class Recomputer {
   std::vector<std::vector<std::size_t>> writers_;  // by tensor, in the forward pass
   std::vector<bool> is_dropped_;
   std::vector<TensorId> clones_;
+  std::vector<std::uint32_t> stretches_;
+  std::map<std::uint32_t, std::vector<std::size_t>>
+      whole_stretches_;  // the operators of those that are still to run again whole
 };
 
 }  // namespace
 
 void recompute(OperatorGraph& graph, const Recomputation& choice) {
-  const auto has_region = [](const LayerNotes& layer) { return layer.region != Region::none; };
-  if (!choice.regions.empty() && std::ranges::none_of(graph.layers, has_region))
+  const auto has_region = [](const LayerNotes& layer) {
+    return layer.region != Region::none && layer.region != Region::gathered;
+  };
+  if (choice.regions.size() > choice.regions.count(Region::gathered) && std::ranges::none_of(graph.layers, has_region))
     reject("recompute: only the built-in transformers and config.json files have such parts; give full");
   if (choice.by_block || choice.by_segment || !choice.regions.empty()) Recomputer(graph, choice).run();
 }
