@@ -3,10 +3,11 @@
 import csv
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import BIN
+from common import BIN, available_cores
 
 Row = dict[str, str]
 
@@ -199,3 +200,8 @@ def predict(case: Case) -> Prediction | str:
         None if None in energies_j else sum(energies_j),
         result["energy_j"] and result["energy_j"] / result["makespan_s"],
     )
+
+
+def predict_all(cases: list[Case | None]) -> list[Prediction | str]:
+    with ThreadPoolExecutor(available_cores()) as pool:
+        return list(pool.map(lambda case: predict(case) if case else "its GPU has no preset", cases))

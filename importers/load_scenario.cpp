@@ -9,6 +9,7 @@
 #include "sim/scenario/idle_settings.hpp"
 #include "sim/scenario/run_context.hpp"
 #include "workloads/training/training_plan.hpp"
+#include "sim/scenario/adaptation.hpp"
 
 namespace dagcast {
 namespace {
@@ -52,7 +53,8 @@ Scenario load_scenario(const RunRequest& request) {
   check_choice_of_runtime(request, *platform, graph);
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
                     [&] {
-                      std::ranges::copy(doubts_about_settings(*platform, graph),
+                      adapt_graph(graph, *platform);
+ std::ranges::copy(doubts_about_settings(*platform, graph),
                                         std::back_inserter(platform->warnings));
                       platform->settings.clear();
                       return Scenario(std::move(*platform), std::move(graph));

@@ -228,15 +228,14 @@ bool may_run(const DeviceGroup& group, const Operation& operation) {
   return !group.only_kernels || std::ranges::count(*group.only_kernels, operation.kernel) > 0;
 }
 
-// The longest start of the kernel's name has its own factor, which comes on top of the default.
+// The longest start of the kernel's name goes before its family.
 double slowdown_of(const DeviceGroup& group, const Operation& operation) {
-  double all = 1;
-  double own = 1;
-  for (const auto& [start, factor] : group.slowdowns) {
-    if (start == "default") all = factor;
-    if (operation.kernel.starts_with(start)) own = factor;
-  }
-  return operation.times.empty() ? all * own : 1;
+  const KernelInfo* kernel = group.slowdowns.empty() || !operation.times.empty() ? nullptr : find_kernel(operation.kernel);
+  if (kernel == nullptr) return 1;
+  const auto family = group.slowdowns.find(kKernelFamilyNames.at(static_cast<std::size_t>(kernel->family)));
+  double factor = family == group.slowdowns.end() ? 1 : family->second;
+  for (const auto& [start, own] : group.slowdowns) factor = operation.kernel.starts_with(start) ? own : factor;
+  return factor;
 }
 
 // Without the one that the GPU's model gives, if `is_profiled`.
@@ -286,8 +285,7 @@ std::optional<KernelProfile> deciding_profile(const DeviceGroup& group, const Op
       });
   const std::optional<Cost> measured = from_own_or_like_samples(group, operation);
   if (has_own_layer || (measured && measured->source != CostClass::extrapolated)) return std::nullopt;
-  std::optional<KernelProfile> profile = profile_kernel(group, operation);
-  if (profile) profile->slow_down(slowdown_of(group, operation));
+  const std::optional<KernelProfile> profile = profile_kernel(group, operation);
   // A memory-bound kernel grows so simply that the GPU's own rows are better than a kin's model.
   if (measured && profile && profile->source == CostClass::estimated && !find_kernel(operation.kernel)->calls_library())
     return std::nullopt;
@@ -313,7 +311,6 @@ std::optional<double> worker_bytes_per_s(const DeviceGroup& group) {
 std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation) {
   const std::optional<KernelProfile> profile = deciding_profile(group, operation);
   std::vector<Cost> costs = unscaled_costs(group, operation, profile.has_value());
-  for (Cost& cost : costs) cost.time_s *= slowdown_of(group, operation);
   const bool is_modelled = profile && (costs.empty() || group.kernels.contains(operation.kernel));
   if (is_modelled) costs.insert(costs.begin(), cost_at_clock(group, *profile));
   for (Cost& cost : costs) {
@@ -321,7 +318,7 @@ std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation)
     const std::pair given(cost.time_s, cost.source);
     const bool knows_its_clock = is_modelled && &cost == costs.data() && group.gpu.power;
     if (!knows_its_clock) apply_power_settings(group, operation, cost);
-    cost.time_s /= group.speedup;
+    cost.time_s = cost.time_s * slowdown_of(group, operation) / group.speedup;
     if (group.speedup != 1) cost.source = std::max(cost.source, CostClass::extrapolated);
     if (operation.is_fixed) std::tie(cost.time_s, cost.source) = given;
   }

@@ -36,9 +36,6 @@ constexpr double kScalarWaste = 1.5;
 // Half of a row this long has left the multiprocessor's cache by the time that the kernel reads it again.
 constexpr double kCachedRowBytes = 16 << 10;
 
-constexpr std::array kTimes{&KernelProfile::latency_s, &KernelProfile::compute_s, &KernelProfile::memory_s,
-                            &KernelProfile::serial_memory_s, &KernelProfile::empty_s};
-
 /// `count` products of `rows` x `depth` by `depth` x `columns`.
 struct Product {
   double count;
@@ -124,7 +121,9 @@ class Profiler {
   }
 
   void add(const KernelProfile& part) {
-    for (const auto time : kTimes) profile_.*time += part.*time;
+    for (const auto time : {&KernelProfile::latency_s, &KernelProfile::compute_s, &KernelProfile::memory_s,
+                            &KernelProfile::serial_memory_s, &KernelProfile::empty_s})
+      profile_.*time += part.*time;
   }
 
   std::vector<Product> products() const {
@@ -278,10 +277,6 @@ double overlapped_s(double compute_s, double memory_s) {
 
 double KernelProfile::time_s(double clock, double bandwidth) const {
   return latency_s / clock + overlapped_s(compute_s / clock, memory_s / bandwidth) + serial_memory_s / bandwidth;
-}
-
-void KernelProfile::slow_down(double factor) {
-  for (const auto time : kTimes) this->*time *= factor;
 }
 
 std::optional<KernelProfile> profile_kernel(const DeviceGroup& group, const Operation& operation) {

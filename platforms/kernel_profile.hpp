@@ -22,8 +22,6 @@ struct KernelProfile {
 
   /// `clock` and `bandwidth` are shares of the highest.
   double time_s(double clock, double bandwidth) const;
-  /// The work, and so its energy, stays the same.
-  void slow_down(double factor);
 };
 
 /// Compute and memory overlap well, but not wholly where they take about as long.

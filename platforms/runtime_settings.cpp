@@ -116,9 +116,9 @@ void read_framework(const Field& block, RuntimeSettings& settings) {
   if (const auto slowdowns = block.find("kernel_slowdowns")) {
     const std::span<const KernelInfo> catalog = kernel_catalog();
     for (const Field& entry : slowdowns->entries()) {
-      if (entry.key() != "default" &&
+      if (std::ranges::count(kKernelFamilyNames, entry.key()) == 0 &&
           std::ranges::none_of(catalog, [&](const KernelInfo& kernel) { return kernel.name.starts_with(entry.key()); }))
-        entry.fail(unknown_name("kernel", entry.key(), names_of(catalog)));
+        entry.fail(unknown_name("kernel or family", entry.key(), {kKernelFamilyNames.begin(), kKernelFamilyNames.end() - 1}));
       settings.kernel_slowdowns[entry.key()] =
           entry.parse([](std::string_view text) { return parse_slowdown(text, 0.01); });
     }

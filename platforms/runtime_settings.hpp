@@ -20,7 +20,7 @@ inline constexpr double kBytesPerMebibyte = 1 << 20;
 
 using TimeByScheduler = std::map<std::string, double, std::less<>>;
 
-/// By the start of a kernel's name, or "default".
+/// By a family of kernels, or the start of a kernel's name.
 using FactorByKernel = std::map<std::string, double, std::less<>>;
 
 /// The task runtime's overheads and habits. docs/runtimes.md explains each.

@@ -2,4 +2,7 @@ format: 1
 description: Hugging Face's nanotron
 base: pytorch
 host_waits_for_inputs: true
-training_options: {kernels: eager_activation+eager_loss, gradient_precision: fp32, stage_blocks: weights}
+training_options: {kernels: eager_activation+eager_loss, gradient_precision: fp32, stage_blocks: weights, regather: false}
+operator_overhead: 100us
+collective_overhead: 100us
+kernel_slowdowns: {products: 1.1, memory_bound: 1.5}

@@ -64,10 +64,14 @@ void adapt_platform(Platform& platform, const TaskGraph& graph) {
   }
 }
 
+void adapt_graph(TaskGraph& graph, const Platform& platform) {
+  if (platform.runtime.program_order && !graph.annotations().is_one_program) graph = as_one_program(graph, platform);
+}
+
 void adapt(Platform& platform, TaskGraph& graph) {
   // A node's share of a cluster comes from a whole that is adapted already.
   if (graph.annotations().is_part_of_cluster) return;
-  if (platform.runtime.program_order) graph = as_one_program(graph, platform);
+  adapt_graph(graph, platform);
   adapt_platform(platform, graph);
 }
 

@@ -9,7 +9,8 @@ namespace dagcast {
 /// each GPU takes the clock that it can hold under this mix of kernels.
 void adapt(Platform& platform, TaskGraph& graph);
 
-/// The part of that which changes only the platform.
+// The two parts of that. The graph's goes first, and does nothing a second time.
+void adapt_graph(TaskGraph& graph, const Platform& platform);
 void adapt_platform(Platform& platform, const TaskGraph& graph);
 
 /// By operation, among the tasks after the warm-up, with those that an abridged graph leaves out.

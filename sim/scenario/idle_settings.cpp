@@ -10,7 +10,6 @@
 #include "platforms/machine.hpp"
 #include "sim/scenario/adaptation.hpp"
 #include "sim/scenario/program_order.hpp"
-#include "sim/scenario/pytorch/one_program.hpp"
 
 namespace dagcast {
 namespace {
@@ -121,12 +120,9 @@ double share_reached(const DeviceGroup& group, const DeviceGroup& other, const T
 
 }  // namespace
 
-std::vector<std::string> doubts_about_settings(const Platform& platform, const TaskGraph& given) {
+std::vector<std::string> doubts_about_settings(const Platform& platform, const TaskGraph& graph) {
   std::vector<std::string> doubts;
   if (platform.settings.empty()) return doubts;
-  const std::optional<TaskGraph> program =
-      platform.runtime.program_order ? std::optional(as_one_program(given, platform)) : std::nullopt;
-  const TaskGraph& graph = program ? *program : given;
   const Effect effect = effect_of(platform, graph);
   for (const auto& [text, without] : platform.settings) {
     const std::vector<std::string> path = split(trim(text.substr(0, text.find('='))), '.');

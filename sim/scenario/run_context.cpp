@@ -39,10 +39,10 @@ RunContext context_of(const Platform& platform) {
   for (const OtherNodes& others : platform.cluster.others) {
     const std::uint32_t own = count_accelerators(*others.platform);
     context.ranks += std::max(1U, own) * others.count;
-    context.may_repeat &= own > 0;
+    context.runs_in_order &= own > 0;
   }
   // A runtime that evicts ties its devices together in other ways too, as by a lock on allocations.
-  if (context.may_repeat) context.rank_periods = find_periods(platform, accelerators);
+  if (context.runs_in_order) context.rank_periods = find_periods(platform, accelerators);
   return context;
 }
 

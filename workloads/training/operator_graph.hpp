@@ -51,6 +51,7 @@ struct Tensor {
   std::uint32_t part = kNoId;     // of a tensor that several operators write side by side
   std::uint64_t channels = 0;
   bool is_on_host = false;
+  bool is_split = false;  // the ranks of a tensor group have different parts of it, and not copies
 };
 
 /// What makes an operator a collective. Its shape is then that of the whole buffer.
@@ -97,6 +98,7 @@ struct LayerNotes {
   Region region = Region::none;
   std::uint64_t output_elements = 0;  // of one sample
   bool pauses_backward = false;       // see LayerGraph::pause_before_backward
+  bool is_split = false;              // of its output; see Tensor
 };
 
 /// What one micro-batch computes, in program order: the forward pass, the loss, and the way back. It knows nothing of

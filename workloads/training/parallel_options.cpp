@@ -63,6 +63,8 @@ void read_pipeline(const Options& options, TrainingPlan& plan) {
 void read_tensor(const Options& options, TrainingPlan& plan) {
   plan.is_sequence_parallel = options.parse("sequence_parallel", parse_boolean);
   plan.overlaps_tensor = options.parse("tensor_overlap", parse_boolean);
+  plan.gathers_again = options.parse("regather", parse_boolean);
+  if (!options.given("sequence_parallel")) refuse(options, {"regather"}, "it needs the option sequence_parallel");
   if (plan.is_sequence_parallel && !options.given("tensor"))
     options.fail("sequence_parallel", "it needs the option tensor");
   if (!options.given("tensor")) refuse(options, {"tensor_overlap"}, "it needs the option tensor");
@@ -75,12 +77,13 @@ void read_abridging(const Options& options, TrainingPlan& plan) {
   const RunContext& context = options.context();
   plan.may_fold_ranks = choose(options, "simulated_ranks", {"all", "fewest"}) == 1 &&
                         plan.mesh.ranks() <= context.ranks && plan.mesh.nests_with(context.rank_periods);
+  plan.is_kept_in_order = context.runs_in_order;
   double most_tasks = kMostTasksOfStepInFull;
   if (options.given("simulated_microbatches"))
     most_tasks = choose(options, "simulated_microbatches", {"all", "fewest"}) == 1 ? 0 : INFINITY;
   // A repeat holds nothing in host RAM, where a pipeline keeps several micro-batches' activations at once.
   const bool fills_host = plan.mesh.stages > 1 && (plan.offload.activations || plan.offload.residuals);
-  if (context.may_repeat && plan.mesh.ranks() <= context.ranks && !fills_host) plan.most_tasks_in_full = most_tasks;
+  if (context.runs_in_order && plan.mesh.ranks() <= context.ranks && !fills_host) plan.most_tasks_in_full = most_tasks;
 }
 
 }  // namespace
@@ -95,6 +98,7 @@ std::vector<OptionInfo> parallel_options() {
           {"bucket", "25MiB", "gradients that are reduced together, or all"},
           {"tensor", "", "ranks that share out each layer"},
           {"sequence_parallel", "false", "whether they also share out the tokens between the products"},
+          {"regather", "true", "whether the backward pass gathers those tokens again, in place of keeping them"},
           {"tensor_overlap", "true", "whether their collectives run beside the gradients of the weights"},
           {"pad_vocabulary", "", "to a multiple of this on each rank; by default 128 with tensor, and 1 without"},
           {"stages", "", "pipeline stages of each replica"},

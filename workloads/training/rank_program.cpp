@@ -75,19 +75,18 @@ std::vector<Access> RankProgram::add_turns(const Share& share) {
 }
 
 void RankProgram::add_pass(Flow& flow, const PassRange& pass, const Share& share, const Turn& turn) {
-  const TaskId first = builder_.next_task();
-  stage_.emitter.add_tasks(flow, {pass.all.begin, pass.body.begin});
   Repeat& original = originals_[{turn.chunk, turn.is_backward}];
   if (is_repeated(share, turn.microbatch)) {
     stage_.emitter.add_repeat(flow, pass, original);
-  } else {
-    original.first = builder_.next_task();
-    add_body(flow, pass.body, turn.microbatch + 1 == share.microbatches.size());
-    original.last = builder_.next_task() - 1;
+    return;
   }
-  const TaskId body_end = builder_.next_task();
+  const TaskId first = builder_.next_task();
+  stage_.emitter.add_tasks(flow, {pass.all.begin, pass.body.begin});
+  original.first = builder_.next_task();
+  add_body(flow, pass.body, turn.microbatch + 1 == share.microbatches.size());
+  original.last = builder_.next_task() - 1;
   stage_.emitter.add_tasks(flow, {pass.body.end, pass.all.end});
-  if (plan_.mesh.stages > 1 && plan_.has_backward) keep_order_of_passes(first, body_end);
+  if (plan_.mesh.stages > 1 && plan_.has_backward && !plan_.is_kept_in_order) keep_order_of_passes(first, original.last + 1);
 }
 
 // Each bucket leaves as soon as the step's last micro-batch has completed it.

@@ -88,6 +88,14 @@ void TaskEmitter::hold_back(Flow& flow, TaskId recomputation) {
   flow.recent_weight_tasks.clear();
 }
 
+void TaskEmitter::add_exchange(Flow& flow, std::size_t index, std::vector<Access> accesses) {
+  const Operator& call = network_.operators[index];
+  for (Access& access : accesses) access.mode = access.mode == AccessMode::reduce ? AccessMode::accumulate : access.mode;
+  const TaskId task = flow.calls->add(call.exchange, bytes_of(call.shape, call.exchange.element_bytes, flow.microbatch.samples),
+                                      {task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}}, accesses, flow.priority);
+  builder_.annotations().microbatch_of[task] = flow.serial;
+}
+
 void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
   Annotations& notes = builder_.annotations();
   std::vector<Access> accesses;
@@ -95,15 +103,11 @@ void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
     const Operator& call = network_.operators[index];
     accesses.clear();
     for (const Use use : call.uses) accesses.push_back(access_for(flow, use));
-    const Label label{task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}};
     if (call.exchange) {
-      for (Access& access : accesses)
-        access.mode = access.mode == AccessMode::reduce ? AccessMode::accumulate : access.mode;
-      const Bytes bytes = bytes_of(call.shape, call.exchange.element_bytes, flow.microbatch.samples);
-      const TaskId task = flow.calls->add(call.exchange, bytes, label, accesses, flow.priority);
-      notes.microbatch_of[task] = flow.serial;
+      add_exchange(flow, index, accesses);
       continue;
     }
+    const Label label{task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}};
     const OperationId work = operation(index, flow.microbatch.samples);
     const TaskId task = builder_.add_task({work, flow.priority, label}, accesses);
     notes.microbatch_of[task] = flow.serial;
@@ -120,7 +124,7 @@ void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
 TaskEmitter::PassSummary TaskEmitter::summarise(const PassRange& pass, std::uint64_t samples) {
   const std::vector<Operator>& calls = network_.operators;
   const Operator& first = calls[pass.all.begin];
-  PassSummary summary{.stem = builder_.stem(fmt::format("{}{}:repeat", first.is_on_way_back() ? "backward" : "forward",
+  PassSummary summary{.operation = builder_.operation({.kernel = std::string(kRepeat)}), .stem = builder_.stem(fmt::format("{}{}:repeat", first.is_on_way_back() ? "backward" : "forward",
                                                         plan_.interleave > 1 ? std::to_string(first.chunk) : ""))};
   std::set<TensorId> made;
   for (std::size_t index = pass.all.begin; index < pass.all.end; ++index) {
@@ -144,7 +148,7 @@ TaskEmitter::PassSummary TaskEmitter::summarise(const PassRange& pass, std::uint
   return summary;
 }
 
-// It reads what the pass receives, and writes what it sends. All that the way back needs is one lump.
+// All that the way back needs is one lump. The messages need no buffers, since the original's show the peak.
 void TaskEmitter::add_repeat(Flow& flow, const PassRange& pass, Repeat original) {
   const Microbatch& microbatch = flow.microbatch;
   const auto [entry, is_new] = summaries_.try_emplace({pass.all.begin, microbatch.samples});
@@ -152,21 +156,21 @@ void TaskEmitter::add_repeat(Flow& flow, const PassRange& pass, Repeat original)
   const PassSummary& summary = entry->second;
   const Label label{summary.stem, {microbatch.step, microbatch.index, kNoId}};
   std::vector<Access> accesses;
-  for (const auto& [range, mode] : {std::pair(OperatorRange{pass.all.begin, pass.body.begin}, AccessMode::read),
-                                    std::pair(OperatorRange{pass.body.end, pass.all.end}, AccessMode::write)}) {
-    for (std::size_t index = range.begin; index < range.end; ++index)
-      accesses.push_back(access_for(flow, {network_.operators[index].uses.front().tensor, mode}));
-  }
   const Operator& first = network_.operators[pass.all.begin];
+  const auto add_messages = [&](OperatorRange range) {
+    for (std::size_t index = range.begin; index < range.end; ++index) add_exchange(flow, index, {});
+  };
+  add_messages({pass.all.begin, pass.body.begin});
   if (summary.saved_bytes > 0)
     flow.lumps[first.chunk] = builder_.add_datum({summary.saved_bytes, label, kNoId, true, TensorKind::activations});
   if (flow.lumps.contains(first.chunk))
     accesses.push_back({flow.lumps[first.chunk], first.is_on_way_back() ? AccessMode::read : AccessMode::write});
   const TaskId task =
-      builder_.add_task({builder_.operation({.kernel = std::string(kRepeat)}), flow.priority, label}, accesses);
+      builder_.add_task({summary.operation, flow.priority, label}, accesses);
   builder_.annotations().repeats[task] = original;
   builder_.annotations().microbatch_of[task] = flow.serial;
   model_flops_ += summary.model_flops;
+  add_messages({pass.body.end, pass.all.end});
 }
 
 }  // namespace dagcast

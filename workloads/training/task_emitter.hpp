@@ -43,7 +43,7 @@ class TaskEmitter {
 
   Samples add_samples(const Microbatch& microbatch);
   void add_tasks(Flow& flow, OperatorRange range);
-  /// In place of the pass's body, one task that stands for the tasks of an earlier micro-batch.
+  /// The pass's messages, and between them one task that stands for those of an earlier micro-batch.
   void add_repeat(Flow& flow, const PassRange& pass, Repeat original);
   void end(Flow& flow);
 
@@ -55,6 +55,7 @@ class TaskEmitter {
   struct PassSummary {
     Bytes saved_bytes = 0;  // for the way back
     double model_flops = 0;
+    OperationId operation = 0;
     std::uint32_t stem = 0;
   };
 
@@ -63,6 +64,7 @@ class TaskEmitter {
   DataId add_datum(TensorId id, const Microbatch& microbatch);
   Access access_for(Flow& flow, Use use);
   OperationId operation(std::size_t index, std::uint64_t samples);
+  void add_exchange(Flow& flow, std::size_t index, std::vector<Access> accesses);
   void hold_back(Flow& flow, TaskId recomputation);
 
   GraphBuilder& builder_;

@@ -47,7 +47,7 @@ std::vector<OperatorGraph> apply_passes(OperatorGraph network, const TrainingPla
   if (plan.has_fp8_products) use_fp8(network);
   if (plan.loss_chunks > 1) chunk_loss(network, plan.loss_chunks);
   Recomputation again = plan.recompute;
-  if (plan.is_sequence_parallel) again.regions.insert(Region::gathered);
+  if (plan.is_sequence_parallel && plan.gathers_again) again.regions.insert(Region::gathered);
   recompute(network, again);
   work_in_place(network);
   std::vector<OperatorGraph> stages = split_stages(std::move(network), plan);

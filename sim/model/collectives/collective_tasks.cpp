@@ -24,8 +24,9 @@ bool CollectiveTasks::takes(TaskId task) {
       if (call.held.size() == call.memories) collectives_.call(scenario_, task);
     });
   };
-  acquire(on_device, own);
+  if (!on_device.empty()) acquire(on_device, own);
   if (!on_host.empty()) acquire(on_host, kHostRam);
+  if (fixed_.accesses(task).empty()) collectives_.call(scenario_, task);
   return true;
 }
 

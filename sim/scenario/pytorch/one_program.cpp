@@ -113,7 +113,7 @@ class ProgramWriter {
     for (const Pause& pause : notes_.pauses) own.pauses.push_back({ids_[pause.next_task], pause.cleared_bytes});
     for (const ServedRequest& request : notes_.requests)
       own.requests.push_back({request.arrival_s, ids_[request.answer]});
-    own.ranks_keep_order = true;
+    own.ranks_keep_order = own.is_one_program = true;
     own.in_flight = kAllInFlight;
     own.rank_groups = notes_.rank_groups;
     own.like_ranks = notes_.like_ranks;

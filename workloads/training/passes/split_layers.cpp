@@ -72,6 +72,7 @@ class LayerSplitter {
   LayerId append(const Layer& layer, Layout layout) {
     const LayerId id = split_.append(layer, 0);
     layouts_[id] = ranks_ > 1 ? layout : Layout::whole;
+    split_.layer(id).notes.is_split = layouts_[id] != Layout::whole;
     if (!layer.inputs.empty()) is_dispatched_[id] = std::as_const(is_dispatched_)[layer.inputs[0]];
     return id;
   }

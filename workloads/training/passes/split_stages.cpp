@@ -13,7 +13,7 @@ class StageSplitter {
  public:
   StageSplitter(OperatorGraph graph, const TrainingPlan& plan)
       : whole_(std::move(graph)),
-        stages_(plan.mesh.stages),
+        stages_(plan.mesh.stages), tensor_ranks_(plan.mesh.tensor),
         runs_of_layers_(cut_layers(whole_, plan)),
         passes_(std::size_t{2} * stages_ * plan.interleave),
         places_(whole_.tensors.size()),
@@ -31,6 +31,7 @@ class StageSplitter {
   /// One way through a run of layers. The forward ones come first, and then the backward ones, from the last run.
   struct Pass {
     std::vector<Operator> receives;
+    std::vector<Operator> gathers;
     std::vector<Operator> body;
     std::vector<Operator> sends;
   };
@@ -48,9 +49,8 @@ class StageSplitter {
     const std::uint32_t stage = run % stages_;
     call.chunk = run / stages_;
     for (const Use use : call.uses) {
-      const Tensor& tensor = whole_.tensors[use.tensor];
-      if (tensor.kind == TensorKind::gradients) trainers_[tensor.parameter].insert(stage);
-      if (tensor.kind != TensorKind::activations) continue;
+      if (whole_.tensors[use.tensor].kind == TensorKind::gradients) trainers_[whole_.tensors[use.tensor].parameter].insert(stage);
+      if (!whole_.is_activation(use.tensor)) continue;
       Place& value = places_[use.tensor];
       if (use.mode != AccessMode::write && std::ranges::count(value.stages, stage) == 0) {
         add_message(use.tensor, value.pass, pass, call);
@@ -61,16 +61,23 @@ class StageSplitter {
     passes_[pass].body.push_back(std::move(call));
   }
 
+  // Where a tensor group has copies, each rank sends a part, and the next stage gathers them over its faster links
+  // (Narayanan et al., 2021).
   void add_message(TensorId id, std::size_t from, std::size_t to, const Operator& reader) {
-    const Tensor& tensor = whole_.tensors[id];
-    const auto message = [&](const Operator& neighbour, const char* suffix, Kind kind, std::size_t peer,
-                             AccessMode mode) {
-      return exchange_beside(neighbour, tensor.name + suffix,
-                             {kind, Axis::self, tensor.element_bytes, stage_of(peer), tags_}, tensor.shape,
-                             {{id, mode}});
+    Tensor sent = whole_.tensors[id];
+    TensorId received = id;
+    if (tensor_ranks_ > 1 && !sent.is_split) {
+      const Extents shape = sent.shape;
+      sent.shape.front().divisor *= tensor_ranks_;
+      received = whole_.add(sent);
+      passes_[to].gathers.push_back(exchange_beside(reader, sent.name + ":all_gather", {Kind::all_gather, Axis::tensor, sent.element_bytes}, shape,
+                                                    {{received, AccessMode::read}, {id, AccessMode::write}}));
+    }
+    const auto message = [&](const Operator& neighbour, const char* suffix, Kind kind, std::size_t peer, Use use) {
+      return exchange_beside(neighbour, sent.name + suffix, {kind, Axis::self, sent.element_bytes, stage_of(peer), tags_}, sent.shape, {use});
     };
-    passes_[from].sends.push_back(message(passes_[from].body.back(), ":send", Kind::send, to, AccessMode::read));
-    passes_[to].receives.push_back(message(reader, ":receive", Kind::receive, from, AccessMode::write));
+    passes_[from].sends.push_back(message(passes_[from].body.back(), ":send", Kind::send, to, {id, AccessMode::read}));
+    passes_[to].receives.push_back(message(reader, ":receive", Kind::receive, from, {received, AccessMode::write}));
     ++tags_;
   }
 
@@ -78,7 +85,7 @@ class StageSplitter {
     OperatorGraph own{.layers = whole_.layers, .tokens_per_sample = whole_.tokens_per_sample};
     for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
       if (stage_of(pass) != stage) continue;
-      for (std::vector<Operator>* part : {&passes_[pass].receives, &passes_[pass].body, &passes_[pass].sends})
+      for (std::vector<Operator>* part : {&passes_[pass].receives, &passes_[pass].gathers, &passes_[pass].body, &passes_[pass].sends})
         std::ranges::move(*part, std::back_inserter(own.operators));
     }
     renumber(own, stage);
@@ -117,6 +124,7 @@ class StageSplitter {
 
   OperatorGraph whole_;
   std::uint32_t stages_;
+  std::uint32_t tensor_ranks_;
   std::vector<std::uint32_t> runs_of_layers_;
   std::vector<Pass> passes_;
   std::vector<Place> places_;                      // by tensor
