@@ -27,5 +27,7 @@ def read_timings(folder: Path) -> list[Timing]:
         gpu, kind = GPUS.get(row["gpu"], row["gpu"]), KINDS.get(row["collective"], row["collective"])
         if gpu is not None and row["nodes"] == "1":
             is_held_out = row["source"] != "aiconfigurator"
-            timings.append(Timing(gpu, kind, int(row["ranks"]), int(row["size_bytes"]), float(row["time_s"]), is_held_out))
+            timings.append(
+                Timing(gpu, kind, int(row["ranks"]), int(row["size_bytes"]), float(row["time_s"]), is_held_out)
+            )
     return timings

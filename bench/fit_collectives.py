@@ -38,7 +38,9 @@ def main() -> None:
         curves = yaml.safe_load(platform.read_text())["devices"]["gpu"]["collectives"]
     print("  collectives:")
     for curve in curves:
-        latency_us, efficiency, ramp_bytes = (float(curve[key].rstrip("us%B")) for key in ("latency", "efficiency", "ramp"))
+        latency_us, efficiency, ramp_bytes = (
+            float(curve[key].rstrip("us%B")) for key in ("latency", "efficiency", "ramp")
+        )
         figures = f"latency: {latency_us:.3g}us, efficiency: {efficiency:.3g}%, ramp: {ramp_bytes / 1024:.0f}KiB"
         print(f"    - {{kind: {curve['kind']}, ranks: {curve['ranks']}, {figures}}}")
 

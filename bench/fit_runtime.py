@@ -41,11 +41,16 @@ FRAMEWORKS = {
     ),
     "composer": Framework(
         ("train_mpt.csv",),
-        ("overlap_slowdown", "kernel_slowdowns.triton", "kernel_slowdowns.concat", "kernel_slowdowns.products", "kernel_slowdowns.memory_bound"),
+        (
+            "kernel_slowdowns.triton",
+            "kernel_slowdowns.concat",
+            "kernel_slowdowns.products",
+            "kernel_slowdowns.memory_bound",
+        ),
     ),
     "nanotron": Framework(
         ("train_playbook.csv",),
-        ("operator_overhead", "kernel_slowdowns.products", "kernel_slowdowns.memory_bound"),
+        ("operator_overhead", "kernel_slowdowns.products", "kernel_slowdowns.fused_attention"),
     ),
 }
 
@@ -107,7 +112,9 @@ class Fit:
         for name, rows in self.tables.items():
             for model in sorted({row["model"] for row in rows}):
                 others = self.weights * [row["model"] != model for row in self.rows]
-                own = self.errors([row for row in rows if row["model"] == model], self.logs + self.best_step(errors, slopes, others))
+                own = self.errors(
+                    [row for row in rows if row["model"] == model], self.logs + self.best_step(errors, slopes, others)
+                )
                 left_out[name] += [100 * abs(float(np.expm1(error))) for error in own if not np.isnan(error)]
         return left_out
 

@@ -58,7 +58,7 @@ class Case:
 @dataclass(frozen=True)
 class Prediction:
     step_s: float
-    peak_bytes: int
+    peak_bytes: int  # that PyTorch's allocator reserves
     energy_j: float | None  # of the GPUs alone
     mean_power_w: float | None  # of the whole machine
 
@@ -192,11 +192,11 @@ def predict(case: Case) -> Prediction | str:
         return process.stderr.strip()
     result = json.loads(process.stdout)
     training = result["training"]
-    memory = training["ranks"][0]["memory"] if case.wants_rank_0 else training["memory"]
+    reserved_bytes = [memory["reserved_bytes"] for memory in result["memories"] if memory["reserved_bytes"]]
     energies_j = [worker["energy_j"] for worker in result["workers"] if worker["kind"] == "gpu" and worker["tasks"] > 0]
     return Prediction(
         training["step_s"],
-        sum(memory.values()),
+        reserved_bytes[0] if case.wants_rank_0 else max(reserved_bytes),
         None if None in energies_j else sum(energies_j),
         result["energy_j"] and result["energy_j"] / result["makespan_s"],
     )

@@ -27,17 +27,28 @@ std::string describe_energy(const RunResult& result) {
   return result.power_is_estimate ? text + " (from estimated power)" : text;
 }
 
+Bytes total_bytes(const TensorMemory& memory) {
+  Bytes bytes = 0;
+  for (const auto kind : kTensorMemoryKinds) bytes += memory.*kind;
+  return bytes;
+}
+
 std::string describe_memory(const TensorMemory& memory) {
   std::vector<std::string> parts;
-  Bytes total_bytes = 0;
   for (const auto& [bytes, name] :
        {std::pair(memory.weights_bytes, "weights"), std::pair(memory.gradients_bytes, "gradients"),
         std::pair(memory.optimizer_state_bytes, "optimiser state"), std::pair(memory.activations_bytes, "activations"),
         std::pair(memory.samples_bytes, "samples"), std::pair(memory.other_bytes, "other")}) {
     if (bytes > 0) parts.push_back(format_bytes(bytes) + " " + name);
-    total_bytes += bytes;
   }
-  return format_bytes(total_bytes) + (parts.empty() ? "" : " in the fullest memory, at that moment " + join(parts));
+  return format_bytes(total_bytes(memory)) +
+         (parts.empty() ? "" : " in the fullest memory, at that moment " + join(parts));
+}
+
+Row part_cells(const StepParts& parts, double step_s) {
+  Row cells;
+  for (const auto part : kStepParts) cells.push_back(format_share(parts.*part, step_s));
+  return cells;
 }
 
 std::vector<Row> training_rows(const TrainingResult& training, const std::vector<MemoryResult>& memories) {
@@ -48,12 +59,26 @@ std::vector<Row> training_rows(const TrainingResult& training, const std::vector
   if (training.mfu) rates.push_back("MFU " + format_share(*training.mfu, 1));
   std::string steps = training.steps > 1 ? fmt::format(", the mean of {} steps", format_count(training.steps)) : "";
   if (training.extrapolated) steps += fmt::format(" as extrapolated from {}", format_count(training.simulated_steps));
-  return {{"step time", format_seconds(training.step_s) + steps},
-          {"step energy", training.step_energy_j ? format_joules(*training.step_energy_j) : "unknown"},
-          {"throughput", join(rates)},
-          {"peak memory", describe_memory(training.memory) +
-                              (reserved_bytes > 0 ? "; " + format_bytes(reserved_bytes) + " reserved" : "")},
-          {}};
+  std::vector<Row> rows{
+      {"step time", format_seconds(training.step_s) + steps},
+      {"step energy", training.step_energy_j ? format_joules(*training.step_energy_j) : "unknown"},
+      {"throughput", join(rates)},
+      {"peak memory", describe_memory(training.memory) +
+                          (reserved_bytes > 0 ? "; " + format_bytes(reserved_bytes) + " reserved" : "")}};
+  if (training.parts) {
+    const Row shares = part_cells(*training.parts, training.step_s);
+    rows.push_back({"of the step", fmt::format("{} compute, {} exposed communication, {} pipeline bubble, {} host",
+                                               shares[0], shares[1], shares[2], shares[3])});
+  }
+  std::vector<std::string> savings;
+  if (training.simulated_ranks < training.ranks.size())
+    savings.push_back(fmt::format("{} of the {} ranks, since the others do the same",
+                                  format_count(training.simulated_ranks), format_count(training.ranks.size())));
+  if (training.repeated_passes > 0)
+    savings.push_back(fmt::format("{} passes repeat an earlier micro-batch's", format_count(training.repeated_passes)));
+  if (!savings.empty()) rows.push_back({"simulated", join(savings, "; ")});
+  rows.emplace_back();
+  return rows;
 }
 
 void print_summary(const RunResult& result) {
@@ -92,7 +117,10 @@ void print_summary(const RunResult& result) {
        {"critical path", describe_path(result.critical_path)},
        {"energy", describe_energy(result)},
        {"data moved",
-        fmt::format("{} in {} transfers", format_bytes(result.transferred_bytes), format_count(result.transfers))},
+        fmt::format("{} in {} transfers", format_bytes(result.transferred_bytes), format_count(result.transfers)) +
+            (result.transfer_energy_j > 0
+                 ? fmt::format(", which take an estimated {}", format_joules(result.transfer_energy_j))
+                 : "")},
        {"evictions", format_count(result.evictions)},
        {"of the overhead", describe_overheads(sum_of(result.workers))},
        {"kernel costs", describe_costs(result.cost_share)}});
@@ -120,6 +148,29 @@ void print_workers(const RunResult& result) {
       first = last;
     }
     for (; first != last; ++first) rows.push_back(worker_row(first->name, {first, 1}));
+  }
+  print_table(rows, 1);
+}
+
+// Like ranks share a line.
+void print_ranks(const TrainingResult& training) {
+  if (training.ranks.size() < 2) return;
+  const std::size_t like_ranks = training.ranks.size() / training.simulated_ranks;
+  std::vector<Row> rows{{},
+                        {"ranks", "compute", "communication", "bubble", "host", "weights", "gradients",
+                         "optimiser state", "activations", "peak"}};
+  for (std::size_t index = 0; index < training.ranks.size(); index += like_ranks) {
+    if (rows.size() == 2 + kMostMemoriesListed) {
+      rows.push_back({fmt::format("and {} more", training.ranks.size() - index)});
+      break;
+    }
+    const auto& [rank, worker, parts, memory] = training.ranks[index];
+    Row row = Row{like_ranks > 1 ? fmt::format("{} to {}", rank, rank + like_ranks - 1) : std::to_string(rank)} +
+              part_cells(parts, training.step_s);
+    for (const Bytes bytes : {memory.weights_bytes, memory.gradients_bytes, memory.optimizer_state_bytes,
+                              memory.activations_bytes, total_bytes(memory)})
+      row.push_back(format_bytes(bytes));
+    rows.push_back(row);
   }
   print_table(rows, 1);
 }
@@ -166,6 +217,7 @@ void run_command(const RunRequest& request, const std::string& report_path, bool
   }
   print_summary(result);
   print_workers(result);
+  if (result.training) print_ranks(*result.training);
   print_memories(result);
   if (!report_path.empty()) print_table({{}, {"report", report_path}}, 2);
 }

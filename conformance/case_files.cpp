@@ -113,6 +113,10 @@ std::string RandomCase::graph_text() const {
     for (const DataId datum : task.wont_use) text += fmt::format(", wont_use: d{}", datum);
     text += "}\n";
   }
+  for (int rank = 0; rank < 2 && ends_with_collective; ++rank)
+    text += fmt::format(
+        "  - {{rank: {}, collective: {{kind: all_reduce, size: 1MB, ranks: [0, 1], algorithm: tree, tag: 7}}}}\n",
+        rank);
   return text;
 }
 

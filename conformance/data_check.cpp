@@ -37,6 +37,10 @@ class Replay {
       events.emplace_back(trace_.executions[i].end_s, kEndTask, i);
     }
     for (std::size_t i = 0; i < trace_.transfers.size(); ++i) {
+      if (trace_.transfers[i].collective != kNoId) {
+        moved_bytes_ += trace_.transfers[i].bytes;
+        continue;
+      }
       events.emplace_back(trace_.transfers[i].start_s, kStartTransfer, i);
       events.emplace_back(trace_.transfers[i].end_s, kEndTransfer, i);
     }
@@ -98,9 +102,12 @@ class Replay {
   void start_transfer(const Trace::Transfer& transfer) {
     const bool is_message = transfer.replica != kNoId;
     const bool uses_disk = is_disk(facts_, transfer.source) || is_disk(facts_, transfer.target);
-    const bool is_peer = !is_host_ram(facts_, transfer.source) && !is_host_ram(facts_, transfer.target);
-    require(!is_peer || (facts_.has_peer_links && !uses_disk && !is_message),
-            "a transfer used a link that does not exist");
+    const bool is_peer = !is_host_ram(facts_, transfer.source) && !is_host_ram(facts_, transfer.target) && !is_message;
+    const bool may_reach_devices = facts_.platform_fields.network.find("gpu_direct") != std::string::npos;
+    require(!is_message || may_reach_devices ||
+                (is_host_ram(facts_, transfer.source) && is_host_ram(facts_, transfer.target)),
+            "a message did not go from host RAM to host RAM");
+    require(!is_peer || (facts_.has_peer_links && !uses_disk), "a transfer used a link that does not exist");
     const double other_bytes_per_s =
         uses_disk ? RandomCase::kDiskBytesPerS : (is_message ? RandomCase::kNetworkBytesPerS : 6e9);
     const double fastest_s =

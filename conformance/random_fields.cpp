@@ -94,11 +94,17 @@ void draw_links(RandomCase& facts, RandomStream& random) {
     fields.top += some_of(
         {"links: [{from: host, to: gpu0, bandwidth: 1GB/s, latency: 40us, via: [pci, pci], both_ways: true}]\n"},
         random);
+  fields.top += some_of(
+      {"transfer_power: {device: 0W, pj_per_device_byte: 0, pj_per_link_byte: 0, pj_per_host_byte: 0}\n"}, random);
+  fields.gpu += some_of(
+      {", collectives: [{kind: all_reduce, ranks: 2, nodes: 1, latency: 9us, efficiency: 80%, ramp: 1MB}]"}, random);
   fields.disk += some_of({", write_bandwidth: 1GB/s"}, random);
   if (facts.nodes > 2)
     fields.cluster += some_of({", other_nodes: [{nodes: 1, set: {devices.cpu.speedup: 0.5}}]"}, random);
-  fields.network += some_of(
-      {", power_is_estimate: true", facts.has_peer_links ? ", parallel_links: [1, 2]" : ", backbone: 2GB/s"}, random);
+  fields.network +=
+      some_of({", power_is_estimate: true",
+               facts.has_peer_links ? ", parallel_links: [1, 2]" : ", backbone: 2GB/s, cards: 2", ", gpu_direct: true"},
+              random);
 }
 
 }  // namespace
@@ -128,7 +134,9 @@ void draw_runtime(RandomCase& facts, RandomStream& random) {
   if (one_in(2, random))
     text +=
         "  program_order: false\n  adds_gradients_apart: true\n  tf32_convolutions: true\n  operator_overhead: 1s\n  "
-        "library_overhead: 1s\n";
+        "library_overhead: 1s\n  collective_overhead: 1s\n  microbatch_overhead: 1s\n  host_waits_for_inputs: true\n  "
+        "overlap_slowdown: 9\n  memory_slack: 9%\n  kernel_slowdowns: {products: 9}\n  training_options: {bucket: "
+        "all}\n";
   const bool counts_requests = one_in(2, random);
   text += fmt::format(
       "  scheduler_options: {{darts: {{hears_evictions: {0}}}, dmdar: {{counts_requests: {1}}}, dmdas: "
@@ -148,13 +156,14 @@ void draw_pacing(RandomCase& facts, RandomStream& random) {
   for (RandomCase::Datum& datum : facts.data) {
     datum.more_fields +=
         one_of({"", "", ", holds: weights", ", holds: gradients", ", holds: activations", ", holds: samples"}, random);
+    if (one_in(8, random)) datum.more_fields += ", on_host: true";
     if (one_in(4, random)) datum.more_fields += fmt::format(", position: {}", random.below(9));
   }
   facts.graph_fields += some_of({"submit_before_start: true\n", "ranks_keep_order: true\n", "tiles_per_block: 2\n",
                                  "name: drawn\ndescription: a random graph\nparameters: 9\nwarnings: [none]\nrecorded: "
                                  "{time: 1s, workers: {cpu: 1}}\n",
                                  "training: {steps: 2, samples: 4, tokens_per_sample: 8, model_flops: 1e6, precision: "
-                                 "fp16, run_steps: 2, run_samples: 4}\n"},
+                                 "fp16, run_steps: 2, run_samples: 4, ranks_per_stage: 1}\n"},
                                 random);
 }
 
@@ -172,6 +181,7 @@ void draw_prices(RandomCase& facts, RandomStream& random) {
   if (facts.cpus > 0 && facts.nodes == 1) facts.platform_fields.gpu += some_of({", runs_only: [gemm, merge]"}, random);
   draw_power(facts.platform_fields, random);
   draw_links(facts, random);
+  facts.ends_with_collective = one_in(3, random);
 }
 
 }  // namespace dagcast::conformance

@@ -81,7 +81,9 @@ void check_totals(const RandomCase& facts, const Trace& trace, const RunResult& 
     busy_s.at(execution.worker) += execution.end_s - execution.start_s;
   }
   // The parts of an unfolded task come home after its last subtask, and a task is skipped only once it is submitted.
-  if (result.unfolded_tasks > 0 || result.skipped_tasks > 0) end_s = std::max(end_s, result.makespan_s);
+  // A collective runs on no worker.
+  if (result.unfolded_tasks > 0 || result.skipped_tasks > 0 || facts.ends_with_collective)
+    end_s = std::max(end_s, result.makespan_s);
   require(std::abs(result.makespan_s - end_s) < kToleranceS, "the makespan is {}, but the last task ends at {}",
           result.makespan_s, end_s);
   require(result.lower_bound_s > 0 && end_s >= result.lower_bound_s - kToleranceS, "the bound {} is wrong for {}",

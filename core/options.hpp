@@ -16,7 +16,8 @@ struct RunContext {
   /// The runtime's defaults, for the options that the workload has.
   std::map<std::string, std::string> fallbacks = {};
   std::uint32_t ranks = 0;  // of the machine; 0 where there is no machine
-  /// Each rank has an accelerator that runs its tasks in order and evicts nothing, so a task may stand for earlier ones.
+  /// Each rank has an accelerator that runs its tasks in order and evicts nothing, so a task may stand for earlier
+  /// ones.
   bool runs_in_order = false;
   /// How many ranks in a row share a node, a link or a card. Empty unless one rank may stand for others.
   std::vector<std::uint32_t> rank_periods = {};

@@ -6,10 +6,10 @@
 #include "core/text.hpp"
 #include "importers/load.hpp"
 #include "sim/hosting/policy_lookup.hpp"
+#include "sim/scenario/adaptation.hpp"
 #include "sim/scenario/idle_settings.hpp"
 #include "sim/scenario/run_context.hpp"
 #include "workloads/training/training_plan.hpp"
-#include "sim/scenario/adaptation.hpp"
 
 namespace dagcast {
 namespace {
@@ -54,7 +54,7 @@ Scenario load_scenario(const RunRequest& request) {
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
                     [&] {
                       adapt_graph(graph, *platform);
- std::ranges::copy(doubts_about_settings(*platform, graph),
+                      std::ranges::copy(doubts_about_settings(*platform, graph),
                                         std::back_inserter(platform->warnings));
                       platform->settings.clear();
                       return Scenario(std::move(*platform), std::move(graph));

@@ -230,7 +230,8 @@ bool may_run(const DeviceGroup& group, const Operation& operation) {
 
 // The longest start of the kernel's name goes before its family.
 double slowdown_of(const DeviceGroup& group, const Operation& operation) {
-  const KernelInfo* kernel = group.slowdowns.empty() || !operation.times.empty() ? nullptr : find_kernel(operation.kernel);
+  const KernelInfo* kernel =
+      group.slowdowns.empty() || !operation.times.empty() ? nullptr : find_kernel(operation.kernel);
   if (kernel == nullptr) return 1;
   const auto family = group.slowdowns.find(kKernelFamilyNames.at(static_cast<std::size_t>(kernel->family)));
   double factor = family == group.slowdowns.end() ? 1 : family->second;

@@ -113,12 +113,14 @@ double parse_slowdown(std::string_view text, double least) {
 void read_framework(const Field& block, RuntimeSettings& settings) {
   block.read("overlap_slowdown", settings.overlap_slowdown,
              [](std::string_view text) { return parse_slowdown(text, 1); });
+  block.read("memory_slack", settings.memory_slack, parse_percentage);
   if (const auto slowdowns = block.find("kernel_slowdowns")) {
     const std::span<const KernelInfo> catalog = kernel_catalog();
     for (const Field& entry : slowdowns->entries()) {
       if (std::ranges::count(kKernelFamilyNames, entry.key()) == 0 &&
           std::ranges::none_of(catalog, [&](const KernelInfo& kernel) { return kernel.name.starts_with(entry.key()); }))
-        entry.fail(unknown_name("kernel or family", entry.key(), {kKernelFamilyNames.begin(), kKernelFamilyNames.end() - 1}));
+        entry.fail(
+            unknown_name("kernel or family", entry.key(), {kKernelFamilyNames.begin(), kKernelFamilyNames.end() - 1}));
       settings.kernel_slowdowns[entry.key()] =
           entry.parse([](std::string_view text) { return parse_slowdown(text, 0.01); });
     }
@@ -145,9 +147,9 @@ void RuntimeSettings::clear_overheads() {
 }
 
 RuntimeSettings read_runtime_settings(const Field& block) {
-  std::vector<std::string_view> keys{
-      "base",     "pooled_buffer_size", "pipeline_depth",   "scheduler_options", "unfold_below",
-      "eviction", "kernel_slowdowns",   "overlap_slowdown", "training_options"};
+  std::vector<std::string_view> keys{"base",         "pooled_buffer_size", "pipeline_depth",   "scheduler_options",
+                                     "unfold_below", "eviction",           "kernel_slowdowns", "overlap_slowdown",
+                                     "memory_slack", "training_options"};
   for (const Time& time : kTimes) keys.push_back(time.key);
   for (const Times& times : kTimesByScheduler) keys.push_back(times.key);
   for (const Habit& habit : kHabits) keys.push_back(habit.key);
@@ -178,12 +180,13 @@ RuntimeSettings read_runtime_settings(const Field& block) {
 
 std::vector<std::pair<std::string, std::string>> spell_settings(const RuntimeSettings& settings) {
   std::vector<std::pair<std::string, std::string>> values;
-  values.reserve(kTimes.size() + kHabits.size() + 10);
+  values.reserve(kTimes.size() + kHabits.size() + 11);
   for (const Time& time : kTimes) values.emplace_back(time.key, time_text(settings.*time.member));
   for (const Times& times : kTimesByScheduler)
     values.emplace_back(times.key, map_text(settings.*times.member, time_text));
   values.emplace_back("kernel_slowdowns", map_text(settings.kernel_slowdowns, factor_text));
   values.emplace_back("overlap_slowdown", factor_text(settings.overlap_slowdown));
+  values.emplace_back("memory_slack", percentage_text(settings.memory_slack));
   values.emplace_back("training_options", options_text(settings.training_options));
   values.emplace_back("pooled_buffer_size", fmt::format("{}B", settings.pooled_buffer_bytes));
   values.emplace_back("pipeline_depth", std::to_string(settings.pipeline_depth));

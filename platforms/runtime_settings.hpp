@@ -45,6 +45,7 @@ struct RuntimeSettings {
   TimeByScheduler contention_overheads_s;
   FactorByKernel kernel_slowdowns;
   double overlap_slowdown = 1;
+  double memory_slack = 0;
   Bytes pooled_buffer_bytes = 0;
   int pipeline_depth = 2;
   std::optional<std::uint32_t> unfold_below;

@@ -89,6 +89,10 @@ struct TensorMemory {
   std::uint64_t other_bytes = 0;
 };
 
+inline constexpr std::array kTensorMemoryKinds{&TensorMemory::weights_bytes,         &TensorMemory::gradients_bytes,
+                                               &TensorMemory::optimizer_state_bytes, &TensorMemory::activations_bytes,
+                                               &TensorMemory::samples_bytes,         &TensorMemory::other_bytes};
+
 /// What a rank's device does in one step. The four add up to the step's time.
 struct StepParts {
   double compute_s = 0;

@@ -166,6 +166,10 @@ RunRecord record_of(RunResult result) {
   }
   result.workers = sums_by_group(result.workers);
   result.memories = {};
+  if (std::optional<TrainingResult>& training = result.training; training && training->simulated_ranks > 0) {
+    const std::size_t like_ranks = training->ranks.size() / training->simulated_ranks;
+    std::erase_if(training->ranks, [&](const RankResult& rank) { return rank.rank % like_ranks != 0; });
+  }
   return {RunStatus::ok, "", std::move(result)};
 }
 

@@ -112,7 +112,7 @@ struct Annotations {
   IdTable<Repeat> repeats;               // by task
   IdTable<std::uint32_t> repeat_counts;  // by task: how many stand for it. GraphBuilder counts them
 
-  bool is_one_program = false;  // as a runtime with `program_order` runs it
+  bool is_one_program = false;      // as a runtime with `program_order` runs it
   bool is_part_of_cluster = false;  // some tasks then wait for other nodes, which this graph does not show
 
   /// For how many tasks of the whole program this one counts.

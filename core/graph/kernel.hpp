@@ -49,7 +49,8 @@ enum class KernelFamily : std::uint8_t {
   scalar_stream,  // the same, but it loads its values one by one, so it gains less from 16 bits
 };
 
-inline constexpr std::array<std::string_view, 6> kKernelFamilyNames{"others", "products", "convolutions", "fused_attention", "memory_bound", "memory_bound"};
+inline constexpr std::array<std::string_view, 6> kKernelFamilyNames{"others",          "products",     "convolutions",
+                                                                    "fused_attention", "memory_bound", "memory_bound"};
 
 /// A kernel whose work follows from its shape.
 struct KernelInfo {

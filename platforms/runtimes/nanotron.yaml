@@ -3,6 +3,7 @@ description: Hugging Face's nanotron
 base: pytorch
 host_waits_for_inputs: true
 training_options: {kernels: eager_activation+eager_loss, gradient_precision: fp32, stage_blocks: weights, regather: false}
-operator_overhead: 100us
+operator_overhead: 93us
 collective_overhead: 100us
-kernel_slowdowns: {products: 1.1, memory_bound: 1.5}
+kernel_slowdowns: {products: 1.2, fused_attention: 1.3}
+memory_slack: 10%

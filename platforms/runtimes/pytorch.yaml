@@ -9,5 +9,7 @@ library_overhead: 17us
 # The driver's times, as StarPU's simulator has them. Only a first step, or a full memory, pays them.
 allocation_overhead: 175us
 free_overhead: 750us
+# An estimate: a call to NCCL takes the host as long as one to cuBLAS.
 collective_overhead: 25us
-overlap_slowdown: 1.15
+# Fitted to the pairs of MPT-70B runs that differ only in their micro-batch (github.com/mosaicml/llm-foundry).
+overlap_slowdown: 1.4

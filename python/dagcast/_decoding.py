@@ -9,8 +9,10 @@ from dagcast.results import (
     CriticalPath,
     MemoryResult,
     Overheads,
+    Rank,
     Requests,
     Result,
+    StepParts,
     TensorMemory,
     Training,
     Verdict,
@@ -23,6 +25,7 @@ Json = dict[str, Any]
 _DIFFERENCE = {"to": "scheduler", "mean": "difference", "low": "difference_low", "high": "difference_high"}
 _METRICS = {"makespan": "s", "energy": "j", "latency": "s"}
 _BLOCKS = {"training", "step_s", "step_energy_j", "overheads"}  # which may be null
+_NOT_IN_TABLES = {"ranks", "simulated_ranks", "repeated_passes"}
 _SERIES = {
     "training.step_s": "step_s",
     "training.step_energy_j": "step_energy_j",
@@ -43,13 +46,18 @@ def _worker(fields: Json) -> WorkerResult:
 
 
 def _training(fields: Json) -> Training:
-    return Training(**fields | {"memory": TensorMemory(**fields["memory"])})
+    def blocks(owner: Json) -> Json:
+        return {"memory": TensorMemory(**owner["memory"]), "parts": owner["parts"] and StepParts(**owner["parts"])}
+
+    return Training(**fields | blocks(fields) | {"ranks": [Rank(**rank | blocks(rank)) for rank in fields["ranks"]]})
 
 
 def _flat(prefix: str, block: Json | None) -> Json:
     row: Json = {}
     for key, value in (block or {}).items():
-        row |= _flat(f"{prefix}.{key}", value) if isinstance(value, dict) else {f"{prefix}.{key}": value}
+        if key not in _NOT_IN_TABLES:
+            is_block = isinstance(value, dict) or key == "parts"
+            row |= _flat(f"{prefix}.{key}", value) if is_block else {f"{prefix}.{key}": value}
     return row
 
 

@@ -91,6 +91,22 @@ class TensorMemory:
 
 
 @dataclass(frozen=True)
+class StepParts:
+    compute_s: float
+    communication_s: float
+    bubble_s: float
+    host_s: float
+
+
+@dataclass(frozen=True)
+class Rank:
+    rank: int
+    worker: str
+    parts: StepParts
+    memory: TensorMemory
+
+
+@dataclass(frozen=True)
 class Training:
     step_s: float
     step_energy_j: float | None
@@ -101,6 +117,10 @@ class Training:
     steps: int
     simulated_steps: int
     extrapolated: bool
+    parts: StepParts | None
+    simulated_ranks: int
+    repeated_passes: int
+    ranks: list[Rank] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -142,6 +162,7 @@ class Result:
     evictions: int
     network_bytes: int
     network_energy_j: float | None
+    transfer_energy_j: float
     requests: Requests | None
     cost_share: CostShare
     workers: list[WorkerResult] = field(repr=False)

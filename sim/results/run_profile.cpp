@@ -55,12 +55,25 @@ Json list_curves(const Curves& curves, double fineness) {
 class Profiler {
  public:
   Profiler(const Scenario& scenario, const Trace& trace, const RunResult& result)
-      : scenario_(scenario), machine_(scenario.machine), trace_(trace), result_(result) {}
+      : scenario_(scenario),
+        machine_(scenario.machine),
+        trace_(trace),
+        result_(result),
+        like_ranks_(scenario.graph.annotations().like_ranks),
+        lane_of_(machine_.workers().size(), kNoId) {
+    // A program leaves many workers without a task, and so do like ranks.
+    for (const Trace::Execution& execution : trace.executions) lane_of_[execution.worker] = 0;
+    for (WorkerId worker = 0; worker < lane_of_.size(); ++worker) {
+      if (lane_of_[worker] == kNoId && machine_.runtime().program_order && !trace.executions.empty()) continue;
+      lane_of_[worker] = static_cast<std::uint32_t>(shown_.size());
+      shown_.push_back(result.workers[worker]);
+    }
+  }
 
   Json profile(std::span<const TaskId> critical_path, std::size_t most_named) const {
     Json profile{{"makespan_s", result_.makespan_s},
                  {"tick_s", result_.makespan_s / kTicks},
-                 {"workers", result_.workers},
+                 {"workers", shown_},
                  {"critical_path", path_points(critical_path)},
                  {"ready_tasks", list_curves(ready_tasks(), 100)},
                  {"traffic_gb_per_s", list_curves(traffic(), 1000)},
@@ -88,7 +101,7 @@ class Profiler {
   void add_bars(Json& profile, std::size_t most_named) const {
     const bool has_names = trace_.executions.size() <= most_named;
     const bool shares_bars = trace_.executions.size() > kUnnamedPerNamed * most_named;
-    std::vector<Lane> lanes(machine_.workers().size());
+    std::vector<Lane> lanes(shown_.size());
     const auto cells = static_cast<double>(std::max<std::size_t>(1, kUnnamedPerNamed * most_named / lanes.size()));
     std::map<std::string, std::size_t> kernel_ids;
     std::vector<std::string> kernels;
@@ -96,7 +109,7 @@ class Profiler {
       const std::string& kernel = scenario_.graph.operations()[execution.operation].kernel;
       const auto [entry, is_new] = kernel_ids.try_emplace(kernel, kernels.size());
       if (is_new) kernels.push_back(kernel.empty() ? "task" : kernel.substr(0, kLongestName));
-      Lane& lane = lanes[execution.worker];
+      Lane& lane = lanes[lane_of_[execution.worker]];
       const std::int64_t length = ticks(execution.end_s) - ticks(execution.start_s);
       const auto cell = static_cast<std::int64_t>(share(execution.start_s) * cells);
       if (std::exchange(lane.cell, cell) != cell || !shares_bars) {
@@ -125,7 +138,7 @@ class Profiler {
     Json points = Json::array();
     for (std::size_t index = 0; index < path.size(); index += 1 + path.size() / kMostPathPoints) {
       const Trace::Execution& execution = *executions[path[index]];
-      points.push_back({execution.worker, ticks(execution.start_s), ticks(execution.end_s)});
+      points.push_back({lane_of_[execution.worker], ticks(execution.start_s), ticks(execution.end_s)});
     }
     return points;
   }
@@ -145,7 +158,8 @@ class Profiler {
     for (const Trace::Transfer& transfer : trace_.transfers) {
       if (transfer.end_s <= transfer.start_s) continue;
       Curve& curve = curves[fmt::format("{} to {}", kind_of(transfer.source), kind_of(transfer.target))];
-      const double gb_per_s = static_cast<double>(transfer.bytes) / 1e9 / (transfer.end_s - transfer.start_s);
+      const double gb_per_s =
+          like_ranks_ * static_cast<double>(transfer.bytes) / 1e9 / (transfer.end_s - transfer.start_s);
       curve.step(share(transfer.start_s), gb_per_s);
       curve.step(share(transfer.end_s), -gb_per_s);
     }
@@ -161,7 +175,8 @@ class Profiler {
       spans.push_back({execution.start_s, execution.end_s, execution.worker});
       const Cost& cost = scenario_.costs.cost(execution.operation, machine_.workers()[execution.worker].group,
                                               execution.implementation);
-      const double added_w = cost.power_w.value_or(0) - idle_draw_w(machine_.group_of(execution.worker)).value_or(0);
+      const double added_w = like_ranks_ * (execution.power_w.value_or(cost.power_w.value_or(0)) -
+                                            idle_draw_w(machine_.group_of(execution.worker)).value_or(0));
       power.step(share(execution.start_s), added_w);
       power.step(share(execution.end_s), -added_w);
     }
@@ -181,7 +196,9 @@ class Profiler {
       const bool is_host = node.kind == MemoryKind::host;
       if (node.kind == MemoryKind::disk || (is_host && !machine_.platform().disk)) continue;
       const std::string name = !sums_groups ? node.name : (is_host ? "host" : machine_.group_of(node.owner).name);
-      used[name].step(share(event.time_s), static_cast<double>(trace_.change_bytes(scenario_.graph, event)) / 0x1p20);
+      used[name].step(
+          share(event.time_s),
+          (sums_groups ? like_ranks_ : 1) * static_cast<double>(trace_.change_bytes(scenario_.graph, event)) / 0x1p20);
       if (result_.evictions > 0)
         evictions[name].step(share(event.time_s), event.kind == Trace::BufferEvent::Kind::evicted ? 1 : 0);
     }
@@ -193,6 +210,9 @@ class Profiler {
   const Machine& machine_;
   const Trace& trace_;
   const RunResult& result_;
+  double like_ranks_;
+  std::vector<std::uint32_t> lane_of_;  // by worker
+  std::vector<WorkerResult> shown_;
 };
 
 }  // namespace

@@ -66,7 +66,7 @@ void add_runtime(Effect& effect, const Machine& machine, const TaskGraph& graph)
         (machine.accelerator_count() == 0 && is_among({"launch", "pipeline"})) || is_among({"pauses", "clearing"}) ||
         (is_program ? is_among({"prefetch", "evict", "scheduler_options", "pipeline", "pooled", "pinning", "estimates"})
                     : is_among({"operator_overhead", "library", "gradients_apart", "tf32", "collective", "microbatch",
-                                "host_waits", "slowdown"})) ||
+                                "host_waits", "slowdown", "slack"})) ||
         (graph.annotations().collectives.empty() && is_among({"collective", "overlap"})) ||
         (graph.annotations().unfoldings.empty() && is_among({"unfold"}));
     if (!is_idle) effect.words += fmt::format("{}={} ", key, value);

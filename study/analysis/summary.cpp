@@ -55,10 +55,22 @@ void add_training(Summary& summary, std::span<const RunRecord> records) {
   for (std::optional<double>* rate : {&training.samples_per_s, &training.tokens_per_s, &training.mfu}) {
     if (*rate) **rate /= slowdown;
   }
-  for (const auto kind :
-       {&TensorMemory::weights_bytes, &TensorMemory::gradients_bytes, &TensorMemory::optimizer_state_bytes,
-        &TensorMemory::activations_bytes, &TensorMemory::samples_bytes, &TensorMemory::other_bytes})
-    training.memory.*kind = std::llround(series([&](const TrainingResult& run) { return run.memory.*kind; }).mean);
+  const auto take_means = [&](auto& figures, const auto& members, const auto& find) {
+    for (const auto member : members) {
+      const double mean = series([&](const TrainingResult& run) { return find(run).*member; }).mean;
+      using Figure = std::remove_reference_t<decltype(figures.*member)>;
+      figures.*member = static_cast<Figure>(std::is_integral_v<Figure> ? std::round(mean) : mean);
+    }
+  };
+  take_means(training.memory, kTensorMemoryKinds, [](const TrainingResult& run) { return run.memory; });
+  if (training.parts)
+    take_means(*training.parts, kStepParts, [](const TrainingResult& run) { return run.parts.value(); });
+  for (std::size_t index = 0; index < training.ranks.size(); ++index) {
+    take_means(training.ranks[index].memory, kTensorMemoryKinds,
+               [&](const TrainingResult& run) { return run.ranks.at(index).memory; });
+    take_means(training.ranks[index].parts, kStepParts,
+               [&](const TrainingResult& run) { return run.ranks.at(index).parts; });
+  }
   training.step_energy_j.reset();
   if (!summary.groups_without_power.empty()) return;
   summary.step_energy_j = series([](const TrainingResult& run) { return run.step_energy_j.value(); });

@@ -98,6 +98,17 @@ Cells figures_of(const std::optional<TrainingResult>& known) {
   return Cells().append(cells, known.has_value());
 }
 
+Cells parts_of(const std::optional<TrainingResult>& training) {
+  const bool is_known = training && training->parts;
+  const StepParts parts = is_known ? *training->parts : StepParts();
+  const Cells cells = Cells()
+                          .number("training.parts.compute_s", parts.compute_s)
+                          .number("training.parts.communication_s", parts.communication_s)
+                          .number("training.parts.bubble_s", parts.bubble_s)
+                          .number("training.parts.host_s", parts.host_s);
+  return Cells().append(cells, is_known);
+}
+
 // A study that varies the runtime has that column already.
 Cells software(const Study& study, const std::string& runtime,
                const std::map<std::string, std::string>& scheduler_options) {
@@ -150,7 +161,9 @@ Cells figures_of(const RunResult& result, const Study& study) {
       .number("scheduled_tasks", result.scheduled_tasks)
       .append(figures_of(result.training))
       .append(breakdown(result.workers))
-      .append(software(study, result.runtime, result.scheduler_options));
+      .append(software(study, result.runtime, result.scheduler_options))
+      .append(parts_of(result.training))
+      .number("transfer_energy_j", result.transfer_energy_j);
 }
 
 Cells figures_of(const std::string& stem, const std::string& unit, const std::optional<Series>& known) {
@@ -178,7 +191,8 @@ Cells figures_of(const Summary& summary, const Study& study) {
       .number("p99_latency_s", summary.p99_latency_s ? std::optional(summary.p99_latency_s->mean) : std::nullopt)
       .flag("bypasses_scheduler", summary.bypasses_scheduler)
       .append(breakdown(summary.groups))
-      .append(software(study, summary.runtime, summary.scheduler_options));
+      .append(software(study, summary.runtime, summary.scheduler_options))
+      .append(parts_of(summary.training));
 }
 
 }  // namespace

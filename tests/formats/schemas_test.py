@@ -27,7 +27,13 @@ def faults(kind, content):
 
 def test_our_own_files_are_valid(bench):
     for index, workload in enumerate(
-        ["mlp:replicas=2", "cholesky:tiles=3,split=2", "wavefront:blocks=3", "mlp:requests=2"]
+        [
+            "mlp:replicas=2",
+            "mlp:tensor=2,stages=2,offload=optimizer",
+            "cholesky:tiles=3,split=2",
+            "wavefront:blocks=3",
+            "mlp:requests=2",
+        ]
     ):
         bench.run("export", "--workload", workload, f"--out={index}.yaml")
     seen = set()
@@ -64,8 +70,10 @@ def test_a_schema_has_exactly_the_readers_keys(bench, kind):
     content = yaml.safe_load((ROOT / "tests/formats/1" / FULL[kind]).read_text())
     if kind == "graph":
         content["training"] = {"steps": 1, "samples": 1}
+        content["tasks"].append({"rank": 0, "collective": {"kind": "upload", "size": "1MB"}})
     if kind == "platform":
         content["devices"]["modelled"] = yaml.safe_load((ROOT / "platforms/gpus/h100.yaml").read_text())["device"]
+        content["transfer_power"] = {"device": "1W"}
         content["devices"]["modelled"]["link"] = {"bandwidth": "1GB/s"}
     maps = {id(schema): (path, schema) for path, schema in closed_maps(SCHEMAS[kind], SCHEMAS[kind], content)}
     assert len(maps) == json.dumps(SCHEMAS[kind]).count('"additionalProperties": false')

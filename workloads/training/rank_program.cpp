@@ -86,7 +86,8 @@ void RankProgram::add_pass(Flow& flow, const PassRange& pass, const Share& share
   add_body(flow, pass.body, turn.microbatch + 1 == share.microbatches.size());
   original.last = builder_.next_task() - 1;
   stage_.emitter.add_tasks(flow, {pass.body.end, pass.all.end});
-  if (plan_.mesh.stages > 1 && plan_.has_backward && !plan_.is_kept_in_order) keep_order_of_passes(first, original.last + 1);
+  if (plan_.mesh.stages > 1 && plan_.has_backward && !plan_.is_kept_in_order)
+    keep_order_of_passes(first, original.last + 1);
 }
 
 // Each bucket leaves as soon as the step's last micro-batch has completed it.

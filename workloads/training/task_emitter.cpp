@@ -90,9 +90,11 @@ void TaskEmitter::hold_back(Flow& flow, TaskId recomputation) {
 
 void TaskEmitter::add_exchange(Flow& flow, std::size_t index, std::vector<Access> accesses) {
   const Operator& call = network_.operators[index];
-  for (Access& access : accesses) access.mode = access.mode == AccessMode::reduce ? AccessMode::accumulate : access.mode;
-  const TaskId task = flow.calls->add(call.exchange, bytes_of(call.shape, call.exchange.element_bytes, flow.microbatch.samples),
-                                      {task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}}, accesses, flow.priority);
+  for (Access& access : accesses)
+    access.mode = access.mode == AccessMode::reduce ? AccessMode::accumulate : access.mode;
+  const TaskId task = flow.calls->add(
+      call.exchange, bytes_of(call.shape, call.exchange.element_bytes, flow.microbatch.samples),
+      {task_stems_[index], {flow.microbatch.step, flow.microbatch.index, call.part}}, accesses, flow.priority);
   builder_.annotations().microbatch_of[task] = flow.serial;
 }
 
@@ -124,7 +126,8 @@ void TaskEmitter::add_tasks(Flow& flow, OperatorRange range) {
 TaskEmitter::PassSummary TaskEmitter::summarise(const PassRange& pass, std::uint64_t samples) {
   const std::vector<Operator>& calls = network_.operators;
   const Operator& first = calls[pass.all.begin];
-  PassSummary summary{.operation = builder_.operation({.kernel = std::string(kRepeat)}), .stem = builder_.stem(fmt::format("{}{}:repeat", first.is_on_way_back() ? "backward" : "forward",
+  PassSummary summary{.operation = builder_.operation({.kernel = std::string(kRepeat)}),
+                      .stem = builder_.stem(fmt::format("{}{}:repeat", first.is_on_way_back() ? "backward" : "forward",
                                                         plan_.interleave > 1 ? std::to_string(first.chunk) : ""))};
   std::set<TensorId> made;
   for (std::size_t index = pass.all.begin; index < pass.all.end; ++index) {
@@ -165,8 +168,7 @@ void TaskEmitter::add_repeat(Flow& flow, const PassRange& pass, Repeat original)
     flow.lumps[first.chunk] = builder_.add_datum({summary.saved_bytes, label, kNoId, true, TensorKind::activations});
   if (flow.lumps.contains(first.chunk))
     accesses.push_back({flow.lumps[first.chunk], first.is_on_way_back() ? AccessMode::read : AccessMode::write});
-  const TaskId task =
-      builder_.add_task({summary.operation, flow.priority, label}, accesses);
+  const TaskId task = builder_.add_task({summary.operation, flow.priority, label}, accesses);
   builder_.annotations().repeats[task] = original;
   builder_.annotations().microbatch_of[task] = flow.serial;
   model_flops_ += summary.model_flops;

@@ -100,7 +100,7 @@ struct TrainingPlan {
   std::optional<std::uint32_t> warmup;          // steps, or requests to each replica
   std::optional<std::uint32_t> in_flight = {};  // micro-batches of a replica; nothing leaves it to the machine
   std::optional<std::uint64_t> simulated_steps = {};
-  bool is_kept_in_order = false;  // by the runtime, on every rank
+  bool is_kept_in_order = false;         // by the runtime, on every rank
   bool may_fold_ranks = false;           // on this machine, ranks that do the same would take the same time
   double most_tasks_in_full = INFINITY;  // of a step; past that, micro-batches are repeated
 
@@ -136,8 +136,8 @@ TrainingPlan read_training_plan(const Options& options);
 
 /// Those of the options that say how a framework works, and so may have a default in a runtime.
 inline constexpr std::array<std::string_view, 13> kFrameworkOptions{
-    "attention", "bucket",       "checkpoints", "gradient_precision", "kernels", "pad_vocabulary",
-    "prefetch",  "stage_blocks", "regather", "state", "tensor_overlap",     "update",  "allreduce"};
+    "attention",    "bucket",   "checkpoints", "gradient_precision", "kernels", "pad_vocabulary", "prefetch",
+    "stage_blocks", "regather", "state",       "tensor_overlap",     "update",  "allreduce"};
 
 OptionInfo image_option(const std::string& fallback);
 /// The option `image` as height x width x channels. A lone side or a missing channel count takes `channels`.

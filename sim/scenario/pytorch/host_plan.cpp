@@ -195,7 +195,9 @@ class HostPlanner {
         "the tensors fit, but not in the segments that PyTorch's allocator cuts by default, so the real program may "
         "need expandable_segments";
     if (bytes > capacity_bytes && std::ranges::count(warnings, doubt) == 0) warnings.push_back(doubt);
-    return std::min(bytes, capacity_bytes);
+    // An allocator gives its slack back before it fails.
+    return static_cast<Bytes>(std::min(static_cast<double>(bytes) * (1 + machine_.runtime().memory_slack),
+                                       static_cast<double>(capacity_bytes)));
   }
 
   const Machine& machine_;

@@ -281,10 +281,39 @@ function drawStates(parent, name, labels, workers) {
       {title: 'share of the workers\' time', tickformat: '.0%', hoverformat: '.1%', range: [0, 1]});
 }
 
+const STEP_PARTS = {
+  'compute': ['#009e73', parts => parts.compute_s],
+  'exposed communication': ['#e69f00', parts => parts.communication_s],
+  'pipeline bubble': ['#c9ced6', parts => parts.bubble_s],
+  'host': ['#332288', parts => parts.host_s],
+};
+const MOST_RANKS_DRAWN = 64;
+
+function drawRanks(parent, entries) {
+  const rows = entries.flatMap(
+      ({policy, training}) => (training ? training.ranks.slice(0, MOST_RANKS_DRAWN) : [])
+                                  .map(rank => ({...rank, label: `${policy}: rank ${rank.rank}`})));
+  if (rows.length === 0) return;
+  const [left, right] = cells(parent, 2);
+  const labels = rows.map(row => row.label);
+  drawStack(left, 'parts of a step', labels, rows.map(row => row.parts), STEP_PARTS, {title: 'one step (s)'});
+  const kinds = ['weights', 'gradients', 'optimizer_state', 'activations', 'samples', 'other'].map(
+      (kind, index) => [kind.replace('optimizer_', 'optimiser '), [
+        colour(index), memory => memory[`${kind}_bytes`] / 2 ** 30
+      ]]);
+  drawStack(
+      right, 'memory by rank', labels, rows.map(row => row.memory), Object.fromEntries(kinds),
+      {title: 'at the rank\'s peak (GiB)'});
+  parent.append(note(
+      'A rank that is not listed does what the one listed before it does. Exposed communication is what no kernel ' +
+      `hides. At most ${MOST_RANKS_DRAWN} ranks of each contender are drawn.`));
+}
+
 function drawCauses(setting) {
   const entries = finishedOf(setting);
   const parent = fill('causes');
   if (entries.length === 0) return;
+  drawRanks(parent, entries);
   const [left, right] = cells(parent, 2);
   const labels = entries.flatMap(entry => entry.groups.map(group => `${entry.policy}: ${group.name}`));
   drawStates(left, 'worker states', labels, entries.flatMap(entry => entry.groups));

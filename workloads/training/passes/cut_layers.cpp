@@ -48,7 +48,7 @@ std::vector<std::uint32_t> cut_by_work(const std::vector<Piece>& pieces, std::ui
   double done = pieces[0].work;
   for (std::size_t index = 1; index < pieces.size(); ++index) {
     const std::uint32_t begun = cut[index - 1] + 1;
-    const bool is_due = (done + place * pieces[index].work) * runs > total * begun * (1 + 1e-12);
+    const bool is_due = (done + place * pieces[index].work) * runs > total * begun * (1 - 1e-12);
     cut[index] = cut[index - 1] + (begun < runs && (is_due || pieces.size() - index == runs - begun) ? 1 : 0);
     done += pieces[index].work;
   }

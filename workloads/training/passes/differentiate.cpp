@@ -62,7 +62,8 @@ class Differentiator {
       slices.push_back(graph_.add({.name = layer.name + suffix,
                                    .shape = per_sample({layer.notes.output_elements / parts}),
                                    .part = parts > 1 ? part : kNoId,
-                                   .channels = layer.output.back() / parts, .is_split = layer.notes.is_split}));
+                                   .channels = layer.output.back() / parts,
+                                   .is_split = layer.notes.is_split}));
     }
     return slices;
   }

@@ -11,11 +11,14 @@ void narrow_inputs(OperatorGraph& graph) {
   std::vector<std::optional<bool>> is_narrow(graph.tensors.size());
   for (const Operator& call : graph.operators) {
     for (const Use use : call.uses) {
-      if (use.mode != AccessMode::write) is_narrow[use.tensor] = is_narrow[use.tensor].value_or(true) && call.precision == Precision::fp8 && use.role == Role::input;
+      if (use.mode != AccessMode::write)
+        is_narrow[use.tensor] =
+            is_narrow[use.tensor].value_or(true) && call.precision == Precision::fp8 && use.role == Role::input;
     }
   }
   for (TensorId id = 0; id < is_narrow.size(); ++id) {
-    if (is_narrow[id] == true && graph.is_activation(id)) graph.tensors[id].element_bytes = element_bytes(Precision::fp8);
+    if (is_narrow[id] == true && graph.is_activation(id))
+      graph.tensors[id].element_bytes = element_bytes(Precision::fp8);
   }
 }
 

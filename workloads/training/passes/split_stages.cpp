@@ -13,7 +13,8 @@ class StageSplitter {
  public:
   StageSplitter(OperatorGraph graph, const TrainingPlan& plan)
       : whole_(std::move(graph)),
-        stages_(plan.mesh.stages), tensor_ranks_(plan.mesh.tensor),
+        stages_(plan.mesh.stages),
+        tensor_ranks_(plan.mesh.tensor),
         runs_of_layers_(cut_layers(whole_, plan)),
         passes_(std::size_t{2} * stages_ * plan.interleave),
         places_(whole_.tensors.size()),
@@ -49,7 +50,8 @@ class StageSplitter {
     const std::uint32_t stage = run % stages_;
     call.chunk = run / stages_;
     for (const Use use : call.uses) {
-      if (whole_.tensors[use.tensor].kind == TensorKind::gradients) trainers_[whole_.tensors[use.tensor].parameter].insert(stage);
+      if (whole_.tensors[use.tensor].kind == TensorKind::gradients)
+        trainers_[whole_.tensors[use.tensor].parameter].insert(stage);
       if (!whole_.is_activation(use.tensor)) continue;
       Place& value = places_[use.tensor];
       if (use.mode != AccessMode::write && std::ranges::count(value.stages, stage) == 0) {
@@ -70,11 +72,13 @@ class StageSplitter {
       const Extents shape = sent.shape;
       sent.shape.front().divisor *= tensor_ranks_;
       received = whole_.add(sent);
-      passes_[to].gathers.push_back(exchange_beside(reader, sent.name + ":all_gather", {Kind::all_gather, Axis::tensor, sent.element_bytes}, shape,
+      passes_[to].gathers.push_back(exchange_beside(reader, sent.name + ":all_gather",
+                                                    {Kind::all_gather, Axis::tensor, sent.element_bytes}, shape,
                                                     {{received, AccessMode::read}, {id, AccessMode::write}}));
     }
     const auto message = [&](const Operator& neighbour, const char* suffix, Kind kind, std::size_t peer, Use use) {
-      return exchange_beside(neighbour, sent.name + suffix, {kind, Axis::self, sent.element_bytes, stage_of(peer), tags_}, sent.shape, {use});
+      return exchange_beside(neighbour, sent.name + suffix,
+                             {kind, Axis::self, sent.element_bytes, stage_of(peer), tags_}, sent.shape, {use});
     };
     passes_[from].sends.push_back(message(passes_[from].body.back(), ":send", Kind::send, to, {id, AccessMode::read}));
     passes_[to].receives.push_back(message(reader, ":receive", Kind::receive, from, {received, AccessMode::write}));
@@ -85,7 +89,8 @@ class StageSplitter {
     OperatorGraph own{.layers = whole_.layers, .tokens_per_sample = whole_.tokens_per_sample};
     for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
       if (stage_of(pass) != stage) continue;
-      for (std::vector<Operator>* part : {&passes_[pass].receives, &passes_[pass].gathers, &passes_[pass].body, &passes_[pass].sends})
+      for (std::vector<Operator>* part :
+           {&passes_[pass].receives, &passes_[pass].gathers, &passes_[pass].body, &passes_[pass].sends})
         std::ranges::move(*part, std::back_inserter(own.operators));
     }
     renumber(own, stage);
