@@ -19,7 +19,7 @@ Vector = NDArray[np.float64]
 
 RUNTIME_FILES = Path(__file__).resolve().parents[1] / "platforms" / "runtimes"
 # A fit sees about this many rows of each table, evenly spaced.
-SAMPLE_ROWS = 72
+SAMPLE_ROWS = 150
 # In the logarithm of a constant: the step of a derivative, and the longest of a round.
 NUDGE, LONGEST_STEP = 0.08, 0.6
 # Errors below this count by their squares, and larger ones by their size.
@@ -37,7 +37,7 @@ class Framework:
 FRAMEWORKS = {
     "megatron-deepspeed": Framework(
         ("train_vtrain_single.csv", "train_vtrain_multi.csv"),
-        ("operator_overhead", "collective_overhead", "kernel_slowdowns.products", "kernel_slowdowns.memory_bound"),
+        ("operator_overhead", "collective_overhead", "microbatch_overhead", "kernel_slowdowns.memory_bound", "kernel_slowdowns.adam_update"),
     ),
     "composer": Framework(
         ("train_mpt.csv",),
@@ -67,9 +67,8 @@ class Fit:
         self.constants = FRAMEWORKS[runtime].constants
         self.settings = yaml.safe_load((file or RUNTIME_FILES / f"{runtime}.yaml").read_text())
         self.tables = {name: read_table(folder / name) for name in FRAMEWORKS[runtime].tables}
-        samples = [rows[:: max(1, len(rows) // SAMPLE_ROWS)] for rows in self.tables.values()]
-        self.rows = [row for sample in samples for row in sample]
-        self.weights = np.concatenate([np.full(len(sample), 1 / len(sample)) for sample in samples])
+        self.rows = [row for rows in self.tables.values() for row in rows[:: max(1, len(rows) // SAMPLE_ROWS)]]
+        self.weights = np.full(len(self.rows), 1 / len(self.rows))
         self.logs = np.log([stated_value(self.settings, constant) for constant in self.constants])
 
     def spell(self, logs: Vector) -> dict[str, str]:

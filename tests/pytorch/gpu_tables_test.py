@@ -62,7 +62,7 @@ def test_predictions_keep_the_order_of_the_rows_and_leave_gaps(bench):
     result = bench.train("resnet50:batch=16,microbatch=16,precision=fp16,optimizer=momentum")
     assert (float(first["step_s"]), int(first["peak_bytes"])) == (
         result["makespan_s"],
-        result["memories"][1]["peak_bytes"],
+        result["memories"][1]["reserved_bytes"],
     )
     assert second == {"step_s": "", "peak_bytes": "", "energy_j": ""}
 

@@ -128,9 +128,9 @@ def test_a_ring_within_one_node_uses_the_peer_links(bench):
     assert result["makespan_s"] == pytest.approx(6 * 0.251)
 
 
-def test_a_tree_all_reduce_sends_two_buffers_a_level_each_way(bench):
-    result = bench.case(cluster(7), "allreduce:ranks=7,size=1GB,algorithm=tree")
-    assert result["makespan_s"] == pytest.approx(2 * 2 * 2)
+def test_a_tree_all_reduce_sends_the_buffer_up_and_down_in_chunks(bench):
+    result = bench.case(cluster(7, latency="1ms"), "allreduce:ranks=7,size=1GB,algorithm=tree")
+    assert result["makespan_s"] == pytest.approx(2 + 2 * 3 * 2e-3)
 
 
 # Each dense layer takes 1 s forward and 2 s back, and nothing else takes time.
