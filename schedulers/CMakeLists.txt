@@ -2,7 +2,8 @@ dagcast_layer(schedulers . USES platforms PRIVATE ${METIS_LIBRARY})
 
 # A plug-in compiles these headers in, so any change to one of them is a new version of the binary interface.
 set(DAGCAST_POLICY_HEADERS
-    core/graph/access.hpp core/graph/annotations.hpp core/error.hpp core/ids.hpp core/graph/kernel.hpp core/options.hpp core/random.hpp
+    core/graph/access.hpp core/graph/annotations.hpp core/graph/collective.hpp platforms/collective_curve.hpp
+    core/error.hpp core/ids.hpp core/graph/kernel.hpp core/options.hpp core/random.hpp
     core/graph/task_graph.hpp core/graph/training_notes.hpp platforms/cluster.hpp platforms/gpu_model.hpp platforms/machine.hpp platforms/platform.hpp
     platforms/power_settings.hpp platforms/runtime_settings.hpp schedulers/candidate_eviction.hpp
     schedulers/eviction_policy.hpp schedulers/plugin.hpp schedulers/runtime.hpp schedulers/scheduler.hpp)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -126,6 +127,7 @@ class Ledger {
   /// What the tasks that a Repeat stands for add up to.
   struct RepeatedWork {
     StepParts parts;
+    double moving_s = 0;     // while a collective runs and no kernel does, even if it is the host that is late
     double host_path_s = 0;  // from the host's turn to them until their end, had the device been free
     double path_share = 0;   // of their kernels' time, which lies on that path
     double mean_s = 0;       // of their kernels, as are the next two
@@ -153,7 +155,7 @@ class Ledger {
   std::vector<double> mean_shared_power_w() const;
   void count_transfer(const Trace::Transfer& transfer, std::uint64_t times);
   void count_sending(Bytes bytes, ClusterNodeId sender);
-  RepeatedWork add_up(Repeat repeat, const Noise& noise) const;
+  RepeatedWork add_up(Repeat repeat, const Noise& noise);
   void copy_to_like_ranks(const std::vector<Machine::Seat>& seats);
   void book_host_updates(const std::vector<Machine::Seat>& seats);
   void add_transfer_energy(RunResult& result) const;
@@ -173,6 +175,7 @@ class Ledger {
   double host_ram_bytes_ = 0;  // read or written by transfers, as is the next
   double device_bytes_ = 0;
   IdTable<Pacing> pacings_;                            // by task
+  std::set<DataId> repeated_samples_;  // which the forward pass has loaded for the backward one too
   std::map<TaskId, RepeatedWork> repeated_work_;       // by its first task
   std::map<std::uint32_t, double> host_update_bytes_;  // by rank
   double origin_s_ = 0;

@@ -1,20 +1,33 @@
 // The part of Ledger that books what no worker runs in the simulation: repeats, like ranks, and updates on the host.
 
 #include <algorithm>
-#include <set>
+#include <limits>
 
 #include "platforms/gpu_clock.hpp"
 #include "sim/results/ledger.hpp"
 
 namespace dagcast {
+namespace {
 
-Ledger::RepeatedWork Ledger::add_up(Repeat repeat, const Noise& noise) const {
+double covered_s(std::vector<TaskSpan> spans) {
+  std::ranges::sort(spans, {}, &TaskSpan::start_s);
+  double total_s = 0;
+  double until_s = std::numeric_limits<double>::lowest();
+  for (const TaskSpan& span : spans) {
+    total_s += std::max(0.0, span.end_s - std::max(until_s, span.start_s));
+    until_s = std::max(until_s, span.end_s);
+  }
+  return total_s;
+}
+
+}  // namespace
+
+Ledger::RepeatedWork Ledger::add_up(Repeat repeat, const Noise& noise) {
   const TaskGraph& graph = scenario_.graph;
   RepeatedWork work;
   TimeSplitter splitter(graph, spans_, pacings_, pacings_[repeat.first].ready_s);
   const double host_start_s = pacings_[repeat.first].issued_s - scenario_.host.turns[repeat.first].issue_s;
   double compute_before_path_s = 0;
-  std::set<DataId> samples;
   for (TaskId task = repeat.first; task <= repeat.last; ++task) {
     const StepParts before = splitter.parts();
     splitter.add(task);
@@ -37,11 +50,12 @@ Ledger::RepeatedWork Ledger::add_up(Repeat repeat, const Noise& noise) const {
     work.lacks_power |= !cost.power_w;
     work.time_by_class_s.at(static_cast<std::size_t>(cost.source)) += span.end_s - span.start_s;
     for (const Access access : graph.accesses(task)) {
-      if (graph.datum(access.data).kind == TensorKind::samples && samples.insert(access.data).second)
+      if (graph.datum(access.data).kind == TensorKind::samples && repeated_samples_.insert(access.data).second)
         work.sample_bytes.push_back(graph.datum(access.data).size_bytes);
     }
   }
   work.parts = splitter.parts();
+  work.moving_s = covered_s({spans_.begin() + repeat.first, spans_.begin() + repeat.last + 1}) - work.parts.compute_s;
   if (work.parts.compute_s > 0) work.path_share = 1 - compute_before_path_s / work.parts.compute_s;
   return work;
 }
@@ -63,7 +77,7 @@ Ledger::Repetition Ledger::record_repeat(TaskId task, WorkerId worker, double st
   const double end_s = std::max(start_s + pacing.compute_s + pacing.communication_s, host_end_s);
 
   advance(worker, WorkerActivity::executing, start_s + pacing.compute_s);
-  advance(worker, WorkerActivity::waiting_for_transfers, start_s + pacing.compute_s + pacing.communication_s);
+  advance(worker, WorkerActivity::waiting_for_transfers, std::min(end_s, start_s + pacing.compute_s + work.moving_s));
   advance(worker, WorkerActivity::starved, end_s);
   const double scale = work.parts.compute_s > 0 ? pacing.compute_s / work.parts.compute_s : 1;
   WorkerTotals& totals = workers_[worker];

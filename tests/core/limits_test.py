@@ -32,13 +32,13 @@ HUGE = [
     "resnet50:steps=100000,simulated_steps=all",
     "mlp:batch=1000000000,microbatch=1",
     "mlp:requests=10000000",
-    "gpt2:replicas=16384,batch=16384",
+    "gpt2:replicas=16384,batch=65536,microbatch=1",
     "jacobi2d:steps=10000000",
     "heat1d:steps=10000000",
     "rtm:steps=10000000",
     "als:iterations=1000000",
     "wavefront:blocks=4500",
-    "allreduce:ranks=16384",
+    "allreduce:ranks=16385",
 ]
 
 

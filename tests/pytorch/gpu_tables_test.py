@@ -68,4 +68,4 @@ def test_predictions_keep_the_order_of_the_rows_and_leave_gaps(bench):
 
 
 def test_the_published_measurements_are_predicted_within_their_targets(bench, samples):
-    assert "NeuSight" in script(bench, "training.py", "--tables", samples.parent / "measured" / "gpu")
+    assert "NeuSight" in script(bench, "training.py", "--tables", samples.parent / "measured" / "gpu", "--rows=75")

@@ -69,8 +69,8 @@ TEST(TraceChecker, CatchesATaskThatStartsBeforeItsDate) {
   EXPECT_EQ(conformance::violation_in(facts, {.scheduler = "eager"}), "");
   const auto hurry = [&](Trace& trace) {
     Trace::Execution& last = *std::ranges::find(trace.executions, facts.tasks.size() - 1, &Trace::Execution::task);
-    last.start_s -= 1;
-    last.end_s -= 1;
+    last.end_s -= last.start_s - 9;
+    last.start_s = 9;
   };
   EXPECT_TRUE(
       mentions(conformance::violation_in(facts, {.scheduler = "eager"}, hurry), {"before it could be submitted"}));

@@ -241,7 +241,7 @@ def test_every_scheduler_runs_it_and_its_export_runs_the_same(bench, workload):
         (["--workload=mlp:replicas=512"], "all replicas together"),
         (["--workload=mlp:schedule=gpipe"], "needs the option stages"),
         (["--workload=mlp:stages=9"], "more than the network's 5 layers"),
-        (["--workload=allreduce:ranks=100000"], "above the limit"),
+        (["--workload=allreduce:ranks=100000"], "from 2 to 16384"),
     ],
 )
 def test_mistakes_are_named(bench, arguments, cause):

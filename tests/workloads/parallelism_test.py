@@ -42,8 +42,8 @@ def test_zero_keeps_the_bytes_for_each_parameter_of_its_paper(bench, sharding, w
     memory = result["training"]["memory"]
     assert result["parameters"] == parameters
     assert memory["optimizer_state_bytes"] == state * parameters
-    # A few blocks are whole while they are in use.
-    assert 0 <= memory["weights_bytes"] - weights * parameters <= 2 * 2 * BLOCK
+    # A few blocks, and the output layer, are whole while they are in use.
+    assert 0 <= memory["weights_bytes"] - weights * parameters <= 2 * (2 * BLOCK + (VOCABULARY + 1) * HIDDEN)
     assert 0 <= memory["gradients_bytes"] - gradients * parameters <= 4 * 2 * BLOCK
 
 
@@ -220,19 +220,21 @@ def test_simulating_like_ranks_and_micro_batches_once_agrees_with_simulating_all
     model = draw.choice([MODEL, "llama3-1b:layers=8,vocabulary=8192,sequence=2048,microbatch=1"])
     settings = [f"--set=cluster.nodes={nodes}", f"--set=cluster.network.cards={draw.choice([2, 8])}"]
     settings.append(f"--runtime={draw.choice(['pytorch', 'megatron-deepspeed', 'nanotron'])}")
-    few, whole = (train(bench, f"{options},{how}", *settings, model=model) for how in ("simulated_microbatches=fewest", WHOLE))
-    for result in (few, whole):
+    ways = ("simulated_microbatches=fewest", "simulated_microbatches=all", WHOLE)
+    repeated, folded, whole = (train(bench, f"{options},{way}", *settings, model=model) for way in ways)
+    assert whole["training"]["simulated_ranks"] == len(folded["training"]["ranks"])
+    assert f"stages={folded['training']['simulated_ranks']}," in options
+    assert folded["training"]["repeated_passes"] == 0
+    # A repeated pass does not see what the pass before it left under way.
+    for result, tolerance in ((folded, 0.001), (repeated, 0.02)):
         training = result["training"]
         assert result["lower_bound_s"] <= result["makespan_s"]
-        for rank in training["ranks"]:
+        for figure in ("makespan_s", "energy_j", "transferred_bytes", "network_bytes", "tasks", "flops"):
+            assert result[figure] == pytest.approx(whole[figure], rel=tolerance), figure
+        assert training["mfu"] == pytest.approx(whole["training"]["mfu"], rel=tolerance)
+        for rank, same in zip(training["ranks"], whole["training"]["ranks"], strict=True):
             assert sum(rank["parts"].values()) == pytest.approx(training["step_s"])
-    assert whole["training"]["simulated_ranks"] == len(few["training"]["ranks"]) and whole["training"]["repeated_passes"] == 0
-    assert f"stages={few['training']['simulated_ranks']}," in options
-    for figure in ("makespan_s", "energy_j", "transferred_bytes", "network_bytes", "tasks", "flops"):
-        assert few[figure] == pytest.approx(whole[figure], rel=0.01), figure
-    assert few["training"]["mfu"] == pytest.approx(whole["training"]["mfu"], rel=0.01)
-    peaks = [[sum(rank["memory"].values()) for rank in result["training"]["ranks"]] for result in (few, whole)]
-    assert peaks[0] == pytest.approx(peaks[1], rel=0.05)
+            assert sum(rank["memory"].values()) == pytest.approx(sum(same["memory"].values()), rel=0.05)
 
 
 @pytest.mark.parametrize("seed", range(100, 108))
@@ -305,7 +307,7 @@ def test_a_runtime_slows_its_kernels_and_sets_options_unless_the_run_does(bench)
         ("mixtral-8x7b:expert_parallel=3", "expert_parallel=2 and expert_parallel=4"),
         ("mixtral-8x7b:experts=6,expert_parallel=4", "does not divide the 6 experts"),
         ("llama3-8b:expert_parallel=2", "no experts"),
-        ("llama3-8b:sharding=zero4", "zero3"),
+        ("llama3-8b:sharding=zero4", "did you mean 'zero1'"),
         ("llama3-8b:interleave=2", "needs the option stages"),
         ("llama3-8b:sequence_parallel=true", "needs the option tensor"),
         ("resnet50:tensor=2,sequence_parallel=true", "no sequences"),

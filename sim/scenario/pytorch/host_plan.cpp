@@ -92,9 +92,11 @@ class HostPlanner {
     HostPlan plan;
     plan.turns = take_turns(machine_, graph_);
     for (TaskId task = 0; task < graph_.task_count(); ++task) {
-      // What stands for a task must not repeat the growth of the pool.
-      if (const double driver_s = run(task); graph_.annotations().repeat_counts[task] == 0)
-        plan.turns[task].issue_s += driver_s;
+      const double driver_s = run(task);
+      // A pool that has room stops growing after a few steps, however many the warm-up has. What stands for a task must
+      // not repeat its growth either.
+      const bool is_settling = graph_.annotations().warmup_end && memories_[memory_of(task)].pool.segments_returned() == 0;
+      if (!is_settling && graph_.annotations().repeat_counts[task] == 0) plan.turns[task].issue_s += driver_s;
     }
     // The devices go first, since host RAM is short only of what would go to them.
     for (auto memory = static_cast<MemoryId>(memories_.size()); memory-- > 0;) {

@@ -44,7 +44,20 @@ class StageSplitter {
 
   std::uint32_t stage_of(std::size_t pass) const { return std::min(pass, passes_.size() - 1 - pass) % stages_; }
 
+  // Gradients that one stage has made of the same tensor are summed there, so that only their sum travels.
+  void sum_at_source(Operator& call) const {
+    if (call.phase != Operator::Phase::backward || call.kernel != "add") return;
+    std::set<std::size_t> sources;
+    for (const Use use : call.uses) {
+      if (use.mode != AccessMode::write) sources.insert(whole_.is_activation(use.tensor) ? places_[use.tensor].pass : 0);
+    }
+    const std::size_t source = sources.size() == 1 ? *sources.begin() : 0;
+    if (source >= passes_.size() / 2 && source != passes_.size() - 1 - runs_of_layers_[call.layer])
+      call.layer = passes_[source].body.back().layer;
+  }
+
   void place(Operator call) {
+    sum_at_source(call);
     const std::uint32_t run = runs_of_layers_[call.layer];
     const std::size_t pass = call.is_on_way_back() ? passes_.size() - 1 - run : run;
     const std::uint32_t stage = run % stages_;

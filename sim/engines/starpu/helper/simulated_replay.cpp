@@ -31,7 +31,7 @@ void do_nothing(void** /*buffers*/, void* /*argument*/) {}
 SimulatedReplay::SimulatedReplay(LiveGraph& graph, const Noise& noise, Ledger& ledger, bool has_energy_model)
     : Replay(graph, ledger, the_storage, simgrid_get_clock, {do_nothing, run_merge, do_nothing}, has_energy_model),
       noise_(noise),
-      crowding_(machine_),
+      crowding_(machine_, false),
       launched_(machine_.workers().size()) {
   the_replay = this;
   for (WorkerId worker = 0; worker < launched_.size(); ++worker)
