@@ -149,7 +149,6 @@ def report_largest(_repeats: int) -> None:
 
 
 def report_cluster(repeats: int) -> None:
-    network = "--set=cluster.network={bandwidth: 200Gbit/s, latency: 1us}"
     # The single node takes more steps, or starting the process would be most of its time.
     sizes = [(8, 60), (64, 4), (512, 1)]
     runs = [
@@ -159,7 +158,6 @@ def report_cluster(repeats: int) -> None:
             f"resnet50:replicas={gpus},batch={32 * gpus},warmup=0,simulated_steps=all,steps={steps}",
             "dmdas",
             f"--set=cluster.nodes={gpus // 8}",
-            network,
         )
         for gpus, steps in sizes
     ]
@@ -175,6 +173,26 @@ def report_cluster(repeats: int) -> None:
             f"{cost_us / costs_us[0]:.2f}",
         ]
         rows.append([f"{gpus} GPUs", f"{count:,}", *figures])
+    print_table(rows)
+
+
+def report_parallel_training(repeats: int) -> None:
+    """Each case is set against the first of its pair."""
+    llama = "llama3-70b:tensor=8,stages=4"
+    trillion = "transformer:family=gpt,layers=128,hidden=25600,heads=160,sequence=2048,recompute=full"
+    cases = {
+        "llama3-70b, one replica on 32 GPUs": (4, f"{llama},replicas=1,batch=16"),
+        "llama3-70b, 16 replicas on 512 GPUs": (64, f"{llama},replicas=16,batch=256"),
+        "llama3-8b on 8 GPUs, 16 micro-batches": (1, "llama3-8b:sharding=fsdp,batch=128,microbatch=1"),
+        "128 layers on 512 GPUs, 512 micro-batches": (64, f"{trillion},tensor=8,stages=64,batch=512,microbatch=1"),
+    }
+    run = [str(BIN / "dagcast"), "run", "--json", "--platform=dgx-h100"]
+    commands = [[*run, f"--set=cluster.nodes={nodes}", f"--workload={workload}"] for nodes, workload in cases.values()]
+    timings = typical(commands, repeats)
+    rows = [["under pytorch, on dgx-h100", "time", "memory", "times the first of the pair"]]
+    for index, (name, timing) in enumerate(zip(cases, timings, strict=True)):
+        ratio = timing.wall_s / timings[index - index % 2].wall_s
+        rows.append([name, f"{timing.wall_s:.2f} s", f"{timing.peak_bytes / 2**20:.0f} MiB", f"{ratio:.1f}"])
     print_table(rows)
 
 
@@ -212,6 +230,7 @@ REPORTS: dict[str, Callable[[int], None]] = {
     "loading": report_loading,
     "largest": report_largest,
     "cluster": report_cluster,
+    "parallel": report_parallel_training,
     "study": report_study,
 }
 
