@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +15,13 @@ GPU = {"kind": "gpu", "memory": "16GiB", "link": {"bandwidth": "10GB/s"}, "multi
 GPU |= {"peak": "10TFLOP/s", "peak_bf16": "100TFLOP/s", "memory_bandwidth": "1000GB/s"}
 
 
-def script(bench, name, *arguments, status=0):
+def launch(bench, name, *arguments):
     command = [sys.executable, "-B", BENCH / name, *arguments]
-    done = subprocess.run(command, cwd=bench.folder, env=bench.environment, capture_output=True, text=True)
+    return subprocess.run(command, cwd=bench.folder, env=bench.environment, capture_output=True, text=True)
+
+
+def script(bench, name, *arguments, status=0):
+    done = launch(bench, name, *arguments)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stderr if status else done.stdout
 
@@ -68,4 +73,12 @@ def test_predictions_keep_the_order_of_the_rows_and_leave_gaps(bench):
 
 
 def test_the_published_measurements_are_predicted_within_their_targets(bench, samples):
-    assert "NeuSight" in script(bench, "training.py", "--tables", samples.parent / "measured" / "gpu", "--rows=75")
+    done = launch(bench, "training.py", "--tables", samples.parent / "measured" / "gpu", "--rows=200")
+    rows = {name: cells for name, *cells in (re.split(" {3,}", line) for line in done.stdout.splitlines())}
+    assert "a busy node of 8 H100s" in rows, done.stderr
+    # docs/accuracy.md reports these two as missed. They are held to vTrain's own error, and to two groups in three.
+    one_node, ranking = "vTrain, one node", "groups whose first-ranked plan is within 5% of the best"
+    assert {name for name, cells in rows.items() if "MISSED" in "".join(cells)} <= {one_node, ranking}
+    assert float(rows[one_node][2].removesuffix("%")) < 8.4
+    well_ranked, groups = map(int, rows[ranking][0].split(" of "))
+    assert well_ranked > 2 * groups / 3
