@@ -37,7 +37,13 @@ class Framework:
 FRAMEWORKS = {
     "megatron-deepspeed": Framework(
         ("train_vtrain_single.csv", "train_vtrain_multi.csv"),
-        ("operator_overhead", "collective_overhead", "microbatch_overhead", "kernel_slowdowns.memory_bound", "kernel_slowdowns.adam_update"),
+        (
+            "operator_overhead",
+            "collective_overhead",
+            "microbatch_overhead",
+            "kernel_slowdowns.memory_bound",
+            "kernel_slowdowns.adam_update",
+        ),
     ),
     "composer": Framework(
         ("train_mpt.csv",),

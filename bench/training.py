@@ -150,14 +150,21 @@ def draw(series: dict[str, list[Point]], path: Path) -> None:
             "LLMQ, RTX 4090",
             "ResNet-50",
         ],
-        "training steps on 2 to 512 GPUs (s)": ["vTrain, one node", "vTrain, 64 to 512 GPUs", "MPT", "Playbook", "LLMQ, H100s, sharded or offloaded"],
+        "training steps on 2 to 512 GPUs (s)": [
+            "vTrain, one node",
+            "vTrain, 64 to 512 GPUs",
+            "MPT",
+            "Playbook",
+            "LLMQ, H100s, sharded or offloaded",
+        ],
         "energy of forward passes (J)": ["forward passes, energy"],
     }
     figure = Figure(figsize=(9, 8.6), layout="constrained")
     for axes, (title, names) in zip(figure.subplots(2, 2).flat, panels.items(), strict=True):
         for name, marker in zip(names, "os^Dv", strict=False):
             measured, predicted = (
-                [getattr(point, side) for point in series[name] if point.predicted] for side in ("measured", "predicted")
+                [getattr(point, side) for point in series[name] if point.predicted]
+                for side in ("measured", "predicted")
             )
             axes.scatter(
                 measured,
@@ -188,24 +195,38 @@ def error_rows(series: dict[str, list[Point]]) -> Iterator[tuple[list[str], bool
 
 def check_rows(runs: list[Point], folder: Path) -> Iterator[tuple[list[str], bool]]:
     fitting = sum(point.predicted is not None for point in runs)
-    yield ["runs that are predicted to fit", f"{fitting} of {len(runs)}", f"{LEAST_SHARE_THAT_FITS:.0%}"], fitting >= LEAST_SHARE_THAT_FITS * len(runs)
+    yield (
+        ["runs that are predicted to fit", f"{fitting} of {len(runs)}", f"{LEAST_SHARE_THAT_FITS:.0%}"],
+        fitting >= LEAST_SHARE_THAT_FITS * len(runs),
+    )
 
     by_group = defaultdict(list)
     for point in runs:
         by_group[point.group].append(point)
     groups = [plans for group, plans in by_group.items() if group and len(plans) > 1]
     near = sum(
-        min(plans, key=lambda plan: plan.predicted or 0).measured <= NEAR_THE_BEST * min(plan.measured for plan in plans)
+        min(plans, key=lambda plan: plan.predicted or 0).measured
+        <= NEAR_THE_BEST * min(plan.measured for plan in plans)
         for plans in groups
     )
-    yield ["groups whose first-ranked plan is within 5% of the best", f"{near} of {len(groups)}", f"{LEAST_SHARE_WELL_RANKED:.0%}"], near >= LEAST_SHARE_WELL_RANKED * len(groups)
+    yield (
+        [
+            "groups whose first-ranked plan is within 5% of the best",
+            f"{near} of {len(groups)}",
+            f"{LEAST_SHARE_WELL_RANKED:.0%}",
+        ],
+        near >= LEAST_SHARE_WELL_RANKED * len(groups),
+    )
 
     powers_w = [float(row["node_ac_power_w"]) for row in read_table(folder / "power_node_h100.csv")]
     busy = predict(BUSY_NODE)
     if isinstance(busy, str) or busy.mean_power_w is None:
         raise SystemExit(f"{BUSY_NODE.workload}: {busy}")
     limits = f"{min(powers_w) / 1e3:.1f} to {max(powers_w) / 1e3:.1f} kW"
-    yield ["a busy node of 8 H100s", f"{busy.mean_power_w / 1e3:.2f} kW", limits], min(powers_w) <= busy.mean_power_w <= max(powers_w)
+    yield (
+        ["a busy node of 8 H100s", f"{busy.mean_power_w / 1e3:.2f} kW", limits],
+        min(powers_w) <= busy.mean_power_w <= max(powers_w),
+    )
 
 
 def print_verdicts(heading: list[str], verdicts: list[tuple[list[str], bool]]) -> bool:
@@ -220,7 +241,9 @@ def main() -> int:
     )
     parser.add_argument("--tables", type=Path, default=TABLES, metavar="DIR", help="the folder of the measurements")
     parser.add_argument("--runtime", help="for every row, in place of its framework's")
-    parser.add_argument("--rows", type=int, default=sys.maxsize, metavar="N", help="at most so many of each table, evenly spaced")
+    parser.add_argument(
+        "--rows", type=int, default=sys.maxsize, metavar="N", help="at most so many of each table, evenly spaced"
+    )
     parser.add_argument("--runs", action="store_true", help="also list every row")
     parser.add_argument(
         "--figure", type=Path, metavar="FILE.png", help="draw predicted against measured, with matplotlib"
@@ -239,9 +262,18 @@ def main() -> int:
     for name, points in series.items() if arguments.runs else ():
         print_table(
             [[name, "measured", "predicted", "error"]]
-            + [[p.label, f"{p.measured:.4g}", *([f"{p.predicted:.4g}", f"{p.error_percent:+.1f}%"] if p.predicted else ["does not fit", ""])] for p in points]
+            + [
+                [
+                    p.label,
+                    f"{p.measured:.4g}",
+                    *([f"{p.predicted:.4g}", f"{p.error_percent:+.1f}%"] if p.predicted else ["does not fit", ""]),
+                ]
+                for p in points
+            ]
         )
-    is_met = print_verdicts(["", "rows", "median error", "mean error", "nine in ten within", "target"], list(error_rows(series)))
+    is_met = print_verdicts(
+        ["", "rows", "median error", "mean error", "nine in ten within", "target"], list(error_rows(series))
+    )
     timed = [point for point in runs if not point.series.endswith((", energy", ", memory"))]
     is_met &= print_verdicts(["", "result", "target"], list(check_rows(timed, arguments.tables)))
     if arguments.figure:

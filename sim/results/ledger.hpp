@@ -175,7 +175,7 @@ class Ledger {
   double host_ram_bytes_ = 0;  // read or written by transfers, as is the next
   double device_bytes_ = 0;
   IdTable<Pacing> pacings_;                            // by task
-  std::set<DataId> repeated_samples_;  // which the forward pass has loaded for the backward one too
+  std::set<DataId> repeated_samples_;                  // which the forward pass has loaded for the backward one too
   std::map<TaskId, RepeatedWork> repeated_work_;       // by its first task
   std::map<std::uint32_t, double> host_update_bytes_;  // by rank
   double origin_s_ = 0;

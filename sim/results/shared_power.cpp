@@ -11,7 +11,8 @@ std::vector<PowerStep> shared_power_steps(const Machine& machine, GroupId group_
   if (group.power.load_curve.empty()) return {};
   std::vector<std::tuple<double, int, ClusterNodeId>> changes;
   for (const TaskSpan& span : spans) {
-    if (span.worker == kNoId || span.end_s == span.start_s || machine.workers()[span.worker].group != group_id) continue;
+    if (span.worker == kNoId || span.end_s == span.start_s || machine.workers()[span.worker].group != group_id)
+      continue;
     changes.emplace_back(span.start_s, +1, machine.workers()[span.worker].host);
     changes.emplace_back(span.end_s, -1, machine.workers()[span.worker].host);
   }

@@ -13,14 +13,26 @@ def true_time_s(size_bytes):
 
 def log(program="all_reduce_perf", ranks=8, nodes=1, sizes=SIZES, columns=("float", "sum", "-1"), bus=1.75, mark=""):
     lines = [f"# Collective test starting: {program}"] if program else []
-    lines += ["# nThread 1 nGpus 1 minBytes 0 maxBytes 1073741824 step: 4(factor) warmup iters: 5 iters: 20", "#", "# Using devices"]
-    lines += [f"#  Rank {rank:2} Group  0 Pid 77 on host{rank * nodes // ranks} device  0 [0x07] NVIDIA H100" for rank in range(ranks)]
-    lines += ["#      size   count   type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong", "#   (B)  (elements)  (us)  (GB/s)"]
+    lines += [
+        "# nThread 1 nGpus 1 minBytes 0 maxBytes 1073741824 step: 4(factor) warmup iters: 5 iters: 20",
+        "#",
+        "# Using devices",
+    ]
+    lines += [
+        f"#  Rank {rank:2} Group  0 Pid 77 on host{rank * nodes // ranks} device  0 [0x07] NVIDIA H100"
+        for rank in range(ranks)
+    ]
+    lines += [
+        "#      size   count   type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong",
+        "#   (B)  (elements)  (us)  (GB/s)",
+    ]
     lines += ["host0:77:77 [0] NCCL INFO Connected all rings"]
     for size in sizes:
         figures = f"{true_time_s(size) * 1e6:9.2f} {size / true_time_s(size) / 1e9:7.2f} {bus * size / true_time_s(size) / 1e9:7.2f}"
         lines.append(f"{size:12} {size // 4:12} {' '.join(columns)} {figures} 0 {figures} N/A")
-    return "".join(f"{mark}{line}\n" for line in [*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 3.2"])
+    return "".join(
+        f"{mark}{line}\n" for line in [*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 3.2"]
+    )
 
 
 def simulated_s(bench, options, *arguments):
@@ -43,7 +55,9 @@ def test_the_calibrated_platform_gives_the_measured_times_back(bench, platform, 
     bench.run("import", f"nccl.txt:platform={platform}", "--out=mine.yaml")
     settings = [f"--set=cluster.nodes={nodes}"] if nodes > 1 else [f"--set=devices.gpu.count={max(ranks, 2)}"]
     for size in (10_000, 3_000_000, 700_000_000):
-        assert simulated_s(bench, f"kind={kind},ranks={ranks},size={size}B", *settings) == pytest.approx(true_time_s(size), rel=0.01)
+        assert simulated_s(bench, f"kind={kind},ranks={ranks},size={size}B", *settings) == pytest.approx(
+            true_time_s(size), rel=0.01
+        )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +92,11 @@ def test_large_sizes_alone_give_the_bandwidth_and_say_what_is_assumed(bench):
         (log(sizes=SIZES[:4]), ":platform=dgx-h100", "too small"),
         (log(ranks=1), ":platform=dgx-h100", "two ranks or more"),
         (log(sizes=[]), ":platform=dgx-h100", "no table"),
-        (log().replace("# Out of", "4096 1024 float sum\n#"), ":platform=dgx-h100", "nccl.txt:27: the row is cut short"),
+        (
+            log().replace("# Out of", "4096 1024 float sum\n#"),
+            ":platform=dgx-h100",
+            "nccl.txt:27: the row is cut short",
+        ),
     ],
 )
 def test_a_log_that_cannot_calibrate_says_why(bench, text, options, cause):

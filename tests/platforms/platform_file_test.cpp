@@ -82,8 +82,9 @@ TEST(Presets, EachNamesItsSourcesMarksItsPowerAndSurvivesWriting) {
     EXPECT_FALSE(platform.sources.empty());
     for (const DeviceGroup& group : platform.groups) {
       EXPECT_TRUE(group.idle_power_w && group.busy_power_w);
-      const bool is_measured_gpu = group.kind == DeviceKind::gpu &&
-                                   (preset.name.ends_with("h100") || preset.name == "h200" || preset.name == "a100-pcie-40gb");
+      const bool is_measured_gpu =
+          group.kind == DeviceKind::gpu &&
+          (preset.name.ends_with("h100") || preset.name == "h200" || preset.name == "a100-pcie-40gb");
       EXPECT_EQ(draws_estimated_power(group), preset.name != "taurus" && !is_measured_gpu) << preset.name;
     }
     std::ostringstream text;

@@ -83,8 +83,13 @@ def test_a_card_that_reaches_the_gpu_spares_the_hosts_link(bench, direct, expect
 
 @pytest.mark.parametrize(("direct", "expected_s"), [(True, 0.1), (False, 0.5 + 0.1 + 0.5)])
 def test_so_it_does_for_a_datum_that_another_node_reads(bench, direct, expected_s):
-    graph = {"data": {"d": {"size": "1GB", "temporary": True}}, "tasks": [kernel(0, "0s", write="d"), kernel(1, "0s", read="d")]}
-    assert bench.case(machine(1, 2, bandwidth="10GB/s", gpu_direct=direct), graph)["makespan_s"] == pytest.approx(expected_s)
+    graph = {
+        "data": {"d": {"size": "1GB", "temporary": True}},
+        "tasks": [kernel(0, "0s", write="d"), kernel(1, "0s", read="d")],
+    }
+    assert bench.case(machine(1, 2, bandwidth="10GB/s", gpu_direct=direct), graph)["makespan_s"] == pytest.approx(
+        expected_s
+    )
 
 
 def test_the_flows_grow_with_the_ranks_and_no_faster(bench):
@@ -116,16 +121,29 @@ def test_a_collective_waits_for_its_last_rank_and_runs_beside_kernels(bench):
 
 
 def test_a_message_leaves_once_its_receiver_has_asked_for_it(bench):
-    tasks = [call(0, "send", [0, 1], "100GB"), kernel(0, "3s"), kernel(1, "2.5s"), call(1, "receive", [0, 1], "100GB"), kernel(1, "1s")]
+    tasks = [
+        call(0, "send", [0, 1], "100GB"),
+        kernel(0, "3s"),
+        kernel(1, "2.5s"),
+        call(1, "receive", [0, 1], "100GB"),
+        kernel(1, "1s"),
+    ]
     assert time_s(bench, machine(), tasks) == pytest.approx(2.5 + 1.001 + 1)
 
 
 def test_a_gpu_computes_communicates_and_copies_both_ways_at_once(bench):
-    tasks = [call(0, "upload", size="2GB"), call(0, "download", size="2GB"), *among([0, 1], "all_reduce", size="99.8GB"), kernel(0, "1s")]
+    tasks = [
+        call(0, "upload", size="2GB"),
+        call(0, "download", size="2GB"),
+        *among([0, 1], "all_reduce", size="99.8GB"),
+        kernel(0, "1s"),
+    ]
     assert time_s(bench, machine(), tasks) == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("kind", "kernel_s", "end_s"), [("all_reduce", 3, 3 + 0.5), ("all_reduce", 0.25, 1), ("upload", 3, 3)])
+@pytest.mark.parametrize(
+    ("kind", "kernel_s", "end_s"), [("all_reduce", 3, 3 + 0.5), ("all_reduce", 0.25, 1), ("upload", 3, 3)]
+)
 def test_a_kernel_is_slower_while_a_collective_runs(bench, kind, kernel_s, end_s):
     calls = among([0, 1], kind, size="99.8GB") if kind == "all_reduce" else [call(0, kind, size="2GB")]
     bench.write("p.yaml", {"format": 1} | machine())
@@ -182,6 +200,10 @@ def test_slices_of_a_trace_do_not_overlap_on_their_tracks(bench):
     draw = random.Random(1)
     tasks = [one for tag in range(12) for one in among([0, 1], "all_gather", size=f"{draw.randint(1, 99)}GB", tag=tag)]
     result = bench.case(machine(), {"tasks": tasks}, "--trace=t.json")
-    flows = [event for event in json.loads((bench.folder / "t.json").read_text())["traceEvents"] if event.get("cat") == "transfer"]
+    flows = [
+        event
+        for event in json.loads((bench.folder / "t.json").read_text())["traceEvents"]
+        if event.get("cat") == "transfer"
+    ]
     assert len({flow["tid"] for flow in flows}) == len(flows) == 24
     assert sum(flow["args"]["bytes"] for flow in flows) == result["transferred_bytes"]

@@ -170,7 +170,8 @@ TEST(Workloads, EveryPresetRunsEveryGeneratorWithoutOptions) {
       const CostShare& share = result.cost_share;
       EXPECT_GE(result.makespan_s, result.lower_bound_s) << preset.name << " " << workload.name;
       // An all-reduce only moves data, and on a machine of one rank they stay in one memory.
-      const bool moves_nothing = workload.name == "allreduce" && Machine::whole(load_platform(std::string(preset.name))).seats().size() == 1;
+      const bool moves_nothing =
+          workload.name == "allreduce" && Machine::whole(load_platform(std::string(preset.name))).seats().size() == 1;
       if (moves_nothing) {
         EXPECT_EQ(result.makespan_s, 0) << preset.name;
         EXPECT_EQ(result.energy_j, 0) << preset.name;

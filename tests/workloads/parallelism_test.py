@@ -51,7 +51,9 @@ def test_zero_keeps_the_bytes_for_each_parameter_of_its_paper(bench, sharding, w
     ("sharding", "all_reduce", "reduce_scatter", "all_gather"),
     [("none", 1, 0, 0), ("zero1", 0, 1, 1), ("zero2", 0, 3, 1)],
 )
-def test_zero_moves_the_model_so_many_times_in_three_micro_batches(bench, sharding, all_reduce, reduce_scatter, all_gather):
+def test_zero_moves_the_model_so_many_times_in_three_micro_batches(
+    bench, sharding, all_reduce, reduce_scatter, all_gather
+):
     counts = calls(bench, f"replicas=4,batch=12,sharding={sharding}")
     times = [total_bytes(counts, kind) / (2 * PARAMETERS) for kind in ("all_reduce", "reduce_scatter", "all_gather")]
     assert times == [all_reduce, reduce_scatter, all_gather]
@@ -85,7 +87,9 @@ def test_a_prefetch_hides_the_gathers(bench):
 def test_a_tensor_group_has_megatrons_collectives(bench, options, expected):
     counts = calls(bench, f"tensor=4,batch=1,{options}")
     assert {kind: count for (kind, size), count in counts.items() if size == ACTIVATION_BYTES} == expected
-    assert {call: count for call, count in counts.items() if call[1] != ACTIVATION_BYTES} == {("all_reduce", 4 * SEQUENCE): 3}
+    assert {call: count for call, count in counts.items() if call[1] != ACTIVATION_BYTES} == {
+        ("all_reduce", 4 * SEQUENCE): 3
+    }
 
 
 @pytest.mark.parametrize("options", ["", "attention=unfused", "kernels=eager,kv_heads=4", "family=bert", "experts=4"])
@@ -137,15 +141,25 @@ def ideal_pipeline(bench, stages, options):
     kernels = {name: {"gpu": [{"shape": "1x1000x1000", "time": time}]} for name, time in times.items()}
     bench.write("p.yaml", {"format": 1, "devices": {"gpu": gpu}, "kernels": kernels})
     bench.write("r.yaml", {"format": 1, "program_order": True})
-    bench.write("net.yaml", {"format": 1, "input": 1000, "layers": [{"type": "dense", "outputs": 1000, "bias": False}] * 24})
-    return bench.train(f"net.yaml:stages={stages},microbatch=1,{options}", "--runtime=r.yaml", platform="p.yaml")["training"]
+    bench.write(
+        "net.yaml", {"format": 1, "input": 1000, "layers": [{"type": "dense", "outputs": 1000, "bias": False}] * 24}
+    )
+    return bench.train(f"net.yaml:stages={stages},microbatch=1,{options}", "--runtime=r.yaml", platform="p.yaml")[
+        "training"
+    ]
 
 
 @pytest.mark.parametrize("simulated", ["all", "fewest"])
 @pytest.mark.parametrize("schedule", ["1f1b", "gpipe"])
-@pytest.mark.parametrize(("stages", "interleave", "microbatches"), [(4, 1, 7), (4, 2, 4), (4, 3, 16), (2, 4, 6), (3, 2, 10)])
+@pytest.mark.parametrize(
+    ("stages", "interleave", "microbatches"), [(4, 1, 7), (4, 2, 4), (4, 3, 16), (2, 4, 6), (3, 2, 10)]
+)
 def test_the_interleaved_bubble_matches_its_closed_form(bench, simulated, schedule, stages, interleave, microbatches):
-    training = ideal_pipeline(bench, stages, f"interleave={interleave},batch={microbatches},schedule={schedule},simulated_microbatches={simulated}")
+    training = ideal_pipeline(
+        bench,
+        stages,
+        f"interleave={interleave},batch={microbatches},schedule={schedule},simulated_microbatches={simulated}",
+    )
     compute_s = microbatches * 3 * 24 / stages
     bubble_s = compute_s * (stages - 1) / (interleave * microbatches)
     assert training["step_s"] == pytest.approx(compute_s + bubble_s, rel=1e-6)
@@ -162,12 +176,18 @@ def test_the_slowest_of_uneven_stages_sets_the_pace(bench):
 def test_stages_keep_whole_blocks(bench, cut, blocks):
     ranks = train(bench, f"stages=3,stage_blocks={cut},batch=3")["training"]["ranks"]
     ends = [VOCABULARY * HIDDEN, 0, VOCABULARY * HIDDEN + HIDDEN]
-    assert [rank["memory"]["weights_bytes"] for rank in ranks] == [2 * (count * BLOCK + end) for count, end in zip(blocks, ends, strict=True)]
+    assert [rank["memory"]["weights_bytes"] for rank in ranks] == [
+        2 * (count * BLOCK + end) for count, end in zip(blocks, ends, strict=True)
+    ]
 
 
 def test_tied_weights_are_summed_between_the_first_stage_and_the_last(bench):
     counts = calls(bench, "stages=4,tied=true,batch=5", rank=3)
-    assert counts == {("all_reduce", 2 * VOCABULARY * HIDDEN): 1, ("send", ACTIVATION_BYTES): 5, ("receive", ACTIVATION_BYTES): 5}
+    assert counts == {
+        ("all_reduce", 2 * VOCABULARY * HIDDEN): 1,
+        ("send", ACTIVATION_BYTES): 5,
+        ("receive", ACTIVATION_BYTES): 5,
+    }
 
 
 def test_a_tensor_group_sends_its_copies_in_parts(bench):
@@ -205,10 +225,21 @@ def test_offloaded_things_leave_the_gpu_and_the_hosts_cores_update(bench):
 def random_plan(draw):
     stages, tensor, replicas = draw.choice([1, 2, 4]), draw.choice([1, 2, 4]), draw.choice([1, 2, 4])
     options = {"stages": stages, "tensor": tensor, "replicas": replicas, "batch": replicas * draw.randint(1, 11)}
-    options |= {"interleave": draw.choice([1, 2]), "schedule": draw.choice(["1f1b", "gpipe"]), "tied": draw.choice([True, False])}
-    options |= {"sharding": draw.choice(["none", "zero1", "zero2", "fsdp"]), "sequence_parallel": draw.choice([True, False])}
-    options |= {"offload": draw.choice(["none", "none", "optimizer", "weights+gradients", "activations", "residuals+master"])}
-    options |= draw.choice([{}, {"recompute": "full"}, {"loss_chunks": 2}, {"lora": 8}, {"freeze": 5}, {"precision": "fp8"}])
+    options |= {
+        "interleave": draw.choice([1, 2]),
+        "schedule": draw.choice(["1f1b", "gpipe"]),
+        "tied": draw.choice([True, False]),
+    }
+    options |= {
+        "sharding": draw.choice(["none", "zero1", "zero2", "fsdp"]),
+        "sequence_parallel": draw.choice([True, False]),
+    }
+    options |= {
+        "offload": draw.choice(["none", "none", "optimizer", "weights+gradients", "activations", "residuals+master"])
+    }
+    options |= draw.choice(
+        [{}, {"recompute": "full"}, {"loss_chunks": 2}, {"lora": 8}, {"freeze": 5}, {"precision": "fp8"}]
+    )
     options |= draw.choice([{}, {"experts": 4, "expert_parallel": draw.choice([1, replicas])}])
     return ",".join(f"{name}={value}" for name, value in options.items()), -(-stages * tensor * replicas // 8)
 
@@ -246,14 +277,19 @@ def test_any_plan_runs_under_a_scheduler_and_its_export_runs_the_same(bench, see
     assert bench.simulate("copy.json", *settings)["training"] == bench.simulate(workload, *settings)["training"]
 
 
-@pytest.mark.parametrize("options", ["tensor=8,batch=2", "replicas=16,batch=16,sharding=fsdp", "tensor=2,stages=2,replicas=4,batch=16"])
+@pytest.mark.parametrize(
+    "options", ["tensor=8,batch=2", "replicas=16,batch=16,sharding=fsdp", "tensor=2,stages=2,replicas=4,batch=16"]
+)
 def test_stragglers_count_among_ranks_that_are_simulated_once(bench, options):
     def step_s(more, *noise):
         model = "llama3-8b:layers=4,vocabulary=8192"
         return train(bench, options + more, "--set=cluster.nodes=2", *noise, model=model)["training"]["step_s"]
 
     quiet_s = step_s("")
-    few, whole = (sum(step_s(more, "--noise=30%", f"--seed={seed}") for seed in range(12)) / 12 / quiet_s - 1 for more in ("", f",{WHOLE}"))
+    few, whole = (
+        sum(step_s(more, "--noise=30%", f"--seed={seed}") for seed in range(12)) / 12 / quiet_s - 1
+        for more in ("", f",{WHOLE}")
+    )
     assert whole > 0.04 and few == pytest.approx(whole, rel=0.25)
 
 
@@ -261,7 +297,10 @@ def test_stragglers_count_among_ranks_that_are_simulated_once(bench, options):
     ("options", "settings"),
     [
         ("replicas=16,batch=17", []),
-        ("replicas=16,batch=16", ["--set=cluster.nodes=1", "--set=cluster.other_nodes=[{nodes: 1, set: {devices.gpu.speedup: 0.5}}]"]),
+        (
+            "replicas=16,batch=16",
+            ["--set=cluster.nodes=1", "--set=cluster.other_nodes=[{nodes: 1, set: {devices.gpu.speedup: 0.5}}]"],
+        ),
         ("replicas=6,stages=2,batch=12", []),
         ("replicas=16,batch=16", ["--scheduler=eager"]),
     ],
@@ -272,8 +311,12 @@ def test_ranks_that_differ_are_all_simulated(bench, options, settings):
 
 
 def test_the_summary_says_what_was_simulated_and_where_the_time_went(bench):
-    text = bench.run("run", "--platform=dgx-h100", "--set=cluster.nodes=64", "--workload=llama3-70b:tensor=8,stages=4,replicas=all")
-    assert all(words in text for words in ("4 of the 512 ranks", "passes repeat", "exposed communication", "384 to 511"))
+    text = bench.run(
+        "run", "--platform=dgx-h100", "--set=cluster.nodes=64", "--workload=llama3-70b:tensor=8,stages=4,replicas=all"
+    )
+    assert all(
+        words in text for words in ("4 of the 512 ranks", "passes repeat", "exposed communication", "384 to 511")
+    )
 
 
 def test_a_host_that_waits_for_its_inputs_cannot_run_ahead(bench):
@@ -286,7 +329,10 @@ def test_a_host_that_waits_for_its_inputs_cannot_run_ahead(bench):
 
 def test_a_runtime_slows_its_kernels_and_sets_options_unless_the_run_does(bench):
     slowdowns = {"products": 2, "dense_weights": 3}
-    bench.write("r.yaml", {"format": 1, "base": "pytorch", "kernel_slowdowns": slowdowns, "training_options": {"attention": "flash2"}})
+    bench.write(
+        "r.yaml",
+        {"format": 1, "base": "pytorch", "kernel_slowdowns": slowdowns, "training_options": {"attention": "flash2"}},
+    )
 
     def times_s(options, runtime):
         costs = bench.costs(f"{MODEL},{options}", f"--runtime={runtime}", "--set=devices.gpu.power_model=null")
@@ -294,7 +340,11 @@ def test_a_runtime_slows_its_kernels_and_sets_options_unless_the_run_does(bench)
 
     plain, slowed = times_s("attention=flash2", "pytorch"), times_s("", "r.yaml")
     factors = {kernel: round(slowed[kernel, shape] / time_s, 6) for (kernel, shape), time_s in plain.items()}
-    assert {kernel: factor for kernel, factor in factors.items() if factor != 1} == {"dense_forward": 2, "dense_backward": 2, "dense_weights": 3}
+    assert {kernel: factor for kernel, factor in factors.items() if factor != 1} == {
+        "dense_forward": 2,
+        "dense_backward": 2,
+        "dense_weights": 3,
+    }
     assert "attention_forward" in {kernel for kernel, _ in times_s("attention=fused", "r.yaml")}
 
 
@@ -321,7 +371,9 @@ def test_a_plan_that_cannot_be_is_refused_with_its_cause(bench, workload, cause)
     assert cause in bench.run("run", "--platform=dgx-a100", "--workload", workload, status=2)
 
 
-@pytest.mark.parametrize("workload", ["resnet18:image=32", "mlp:batch=128", "vgg16:image=32", "gpt2:layers=2,requests=3"])
+@pytest.mark.parametrize(
+    "workload", ["resnet18:image=32", "mlp:batch=128", "vgg16:image=32", "gpt2:layers=2,requests=3"]
+)
 def test_any_network_of_layers_can_be_split(bench, workload):
     one, four = (bench.train(f"{workload},tensor={tensor},stages=2", platform="dgx-a100") for tensor in (1, 4))
     assert four["parameters"] == one["parameters"] and four["flops"] == pytest.approx(one["flops"], rel=0.1)

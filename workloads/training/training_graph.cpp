@@ -72,7 +72,8 @@ TaskGraph build_tasks(OperatorGraph network, std::uint64_t parameters, const Tra
   GraphBuilder builder;
   for (const std::string& warning : extras.warnings) builder.warn(warning);
   if (plan.mesh.expert_parallel > 1)
-    builder.warn("expert parallelism is checked against closed forms only, and takes the router to spread the tokens evenly");
+    builder.warn(
+        "expert parallelism is checked against closed forms only, and takes the router to spread the tokens evenly");
   builder.set_parameter_count(parameters);
   Annotations& notes = builder.annotations();
   notes.ranks_keep_order = plan.has_ranks;

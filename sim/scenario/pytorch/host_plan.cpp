@@ -95,7 +95,8 @@ class HostPlanner {
       const double driver_s = run(task);
       // A pool that has room stops growing after a few steps, however many the warm-up has. What stands for a task must
       // not repeat its growth either.
-      const bool is_settling = graph_.annotations().warmup_end && memories_[memory_of(task)].pool.segments_returned() == 0;
+      const bool is_settling =
+          graph_.annotations().warmup_end && memories_[memory_of(task)].pool.segments_returned() == 0;
       if (!is_settling && graph_.annotations().repeat_counts[task] == 0) plan.turns[task].issue_s += driver_s;
     }
     // The devices go first, since host RAM is short only of what would go to them.

@@ -49,7 +49,8 @@ class StageSplitter {
     if (call.phase != Operator::Phase::backward || call.kernel != "add") return;
     std::set<std::size_t> sources;
     for (const Use use : call.uses) {
-      if (use.mode != AccessMode::write) sources.insert(whole_.is_activation(use.tensor) ? places_[use.tensor].pass : 0);
+      if (use.mode != AccessMode::write)
+        sources.insert(whole_.is_activation(use.tensor) ? places_[use.tensor].pass : 0);
     }
     const std::size_t source = sources.size() == 1 ? *sources.begin() : 0;
     if (source >= passes_.size() / 2 && source != passes_.size() - 1 - runs_of_layers_[call.layer])
