@@ -91,7 +91,11 @@ class Fit:
             file.write(json.dumps(settings))
             file.flush()
             cases = [case and dataclasses.replace(case, runtime=file.name) for case in map(case_of, rows)]
-            times_s = [np.nan if isinstance(one, str) else one.step_s for one in predict_all(cases)]
+            outcomes = predict_all(cases)
+        for failure in outcomes:
+            if isinstance(failure, str) and "out of memory" not in failure:
+                raise SystemExit(failure)
+        times_s = [np.nan if isinstance(one, str) else one.step_s for one in outcomes]
         return np.log(np.array(times_s) / [float(row["step_s"]) for row in rows])
 
     def linearise(self) -> tuple[Vector, Vector]:
