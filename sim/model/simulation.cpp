@@ -17,6 +17,7 @@ void run_cluster(const Scenario& scenario, const RunRequest& request, const Poli
   std::size_t warm_nodes = 0;
   const auto on_warm = [&] {
     if (++warm_nodes < nodes.size()) return;
+    collectives.join_ranks();
     ledger.start_clock(nodes.front().now_s());
     for (NodeSimulation& node : nodes) node.start_clock();
   };
@@ -36,7 +37,7 @@ void run_cluster(const Scenario& scenario, const RunRequest& request, const Poli
     }
   }
   for (const Ledger& part : ledgers) ledger.absorb(part);
-  ledger.close();
+  ledger.close(collectives.join_ranks());
 }
 
 }  // namespace
@@ -48,13 +49,15 @@ void run_model(const Scenario& scenario, const RunRequest& request, const Policy
     return;
   }
   Collectives collectives(scenario, Noise(request.noise, request.seed), flows, nullptr, ledger);
-  NodeSimulation node(
-      scenario, request, policies, ledger,
-      {.timeline = timeline, .flows = flows, .collectives = collectives, .on_warm = [&] { node.start_clock(); }});
+  NodeSimulation node(scenario, request, policies, ledger,
+                      {.timeline = timeline, .flows = flows, .collectives = collectives, .on_warm = [&] {
+                         collectives.join_ranks();
+                         node.start_clock();
+                       }});
   flows.seal();
   timeline.run();
   if (node.unfinished_tasks() > 0) throw SimulationError(node.describe_stall(collectives.describe_stall()));
-  ledger.close();
+  ledger.close(collectives.join_ranks());
 }
 
 }  // namespace dagcast

@@ -78,8 +78,9 @@ class Ledger {
   void record_host_update(TaskId task);
   /// Once the run is over, for each node of a cluster in turn.
   void absorb(const Ledger& part);
-  /// After that: gives the like ranks what their first did, and the hosts' cores their updates.
-  void close();
+  /// After that: gives the like ranks what their first did, and the hosts' cores their updates. A like rank
+  /// that ended after every task did so at `last_end_s`.
+  void close(double last_end_s);
 
   const IdTable<Fate>& fates() const { return fates_; }
   const IdTable<Pacing>& pacings() const { return pacings_; }

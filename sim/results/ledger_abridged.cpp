@@ -165,7 +165,8 @@ void Ledger::book_host_updates(const std::vector<Machine::Seat>& seats) {
   }
 }
 
-void Ledger::close() {
+void Ledger::close(double last_end_s) {
+  totals_.makespan_s = std::max(totals_.makespan_s, last_end_s - origin_s_);
   if (scenario_.graph.annotations().like_ranks > 1) copy_to_like_ranks(scenario_.machine.seats());
   if (!host_update_bytes_.empty()) book_host_updates(scenario_.machine.seats());
 }

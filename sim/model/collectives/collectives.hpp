@@ -34,6 +34,8 @@ class Collectives {
   void note_work(const Scenario& node, TaskId task, double deviation_s, double variance_s2, double end_s) {
     stragglers_.note_work(notes_.bindings[node.whole_task(task)].index, deviation_s, variance_s2, end_s);
   }
+  /// See Stragglers::join.
+  double join_ranks() { return stragglers_.join(); }
   bool has_stragglers() const { return stragglers_.is_active(); }
   /// A line on a collective that some ranks have called and others not; empty if there is none.
   std::string describe_stall() const;

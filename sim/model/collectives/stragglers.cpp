@@ -53,4 +53,12 @@ void Stragglers::leave(std::uint32_t rank, double now_s, std::span<const double>
   likes.busy_until_s = now_s;
 }
 
+double Stragglers::join() {
+  double last_s = 0;
+  for (const auto& [set, likes] : sets_)
+    last_s = std::max(last_s, likes.busy_until_s + std::ranges::max(up_to_date(set * like_ranks_).lags_s));
+  sets_.clear();
+  return last_s;
+}
+
 }  // namespace dagcast

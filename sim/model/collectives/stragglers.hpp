@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,8 @@ class Stragglers {
   void arrive(std::uint32_t rank, const RankGroup& group, double now_s, std::vector<double>& starts_s);
   /// That collective ends now, which brings the ranks that waited for it back together.
   void leave(std::uint32_t rank, double now_s, std::span<const double> starts_s);
+  /// All ranks wait for each other, as after the warm-up and at the end. Returns the date at which the last is done.
+  double join();
 
  private:
   struct Likes {
@@ -37,7 +40,7 @@ class Stragglers {
   std::uint32_t like_ranks_;
   bool is_active_;
   RandomStream random_;
-  IdTable<Likes> sets_;
+  std::map<std::uint32_t, Likes> sets_;
 };
 
 }  // namespace dagcast
