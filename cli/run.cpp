@@ -54,6 +54,7 @@ Row part_cells(const StepParts& parts, double step_s) {
 std::vector<Row> training_rows(const TrainingResult& training, const std::vector<MemoryResult>& memories) {
   const Bytes reserved_bytes = std::ranges::max(memories, {}, &MemoryResult::reserved_bytes).reserved_bytes.value_or(0);
   std::vector<std::string> rates;
+  if (training.ranks.size() > 1) rates.push_back(format_count(training.samples_per_step()) + " samples a step");
   if (training.samples_per_s) rates.push_back(fmt::format("{:.1f} samples a second", *training.samples_per_s));
   if (training.tokens_per_s) rates.push_back(format_count(std::llround(*training.tokens_per_s)) + " tokens a second");
   if (training.mfu) rates.push_back("MFU " + format_share(*training.mfu, 1));

@@ -40,12 +40,15 @@ void print_settings(const Study& study, const Analysis& analysis) {
   for (const Contest& setting : analysis.settings) {
     const Summary& only = analysis.configurations[setting.members.front()];
     const auto figure = [&](const std::optional<Series>& series, std::string (*format)(double), const char* suffix) {
-      return series ? format(series->mean) + suffix : "no verdict";
+      if (series) return format(series->mean) + suffix;
+      return std::string(only.is_out ? "cannot run" : "no verdict");
     };
     if (has_rivals) {
       rows.push_back({setting.label, setting.verdicts[0].outcome, setting.verdicts[1].outcome});
     } else if (only.training) {
-      rows.push_back({setting.label, figure(only.step_s, format_seconds, " a step"),
+      const std::string batch = fmt::format(" of {} samples", format_count(only.training->samples_per_step()));
+      rows.push_back({setting.label,
+                      figure(only.step_s, format_seconds, " a step") + (analysis.batches_differ ? batch : ""),
                       figure(only.step_energy_j, format_joules, " a step")});
     } else {
       rows.push_back({setting.label, figure(only.time_s(), format_seconds, only.latency_s ? " a request" : ""),

@@ -27,16 +27,19 @@ using Subject = std::tuple<Kind, std::uint32_t, std::uint32_t>;
 
 std::optional<Kind> kind_of(const Run& run, const std::string& path, const Options& options) {
   if (!run.program.empty()) return kind_named_in(run.program);
-  if (options.given("kind")) return options.parse("kind", parse_collective);
-  if (run.looks_like_all_reduce) return Kind::all_reduce;
-  const std::optional<Kind> named = kind_named_in(std::filesystem::path(path).filename().string());
-  if (!named || named == Kind::all_reduce)
-    reject("this version of nccl-tests does not say which collective it ran; give it, as in kind=all_gather");
-  return named;
+  if (run.kinds.size() < 2) return run.kinds.empty() ? std::nullopt : std::optional(run.kinds.front());
+  const std::optional<Kind> named = options.given("kind")
+                                        ? options.parse("kind", parse_collective)
+                                        : kind_named_in(std::filesystem::path(path).filename().string());
+  if (std::ranges::find(run.kinds, named) != run.kinds.end()) return named;
+  if (run.kinds.front() == Kind::all_reduce && run.is_checked_in_place) return Kind::all_reduce;
+  reject(
+      "this version of nccl-tests does not say which collective it ran, and its columns fit {0} or {1}; give it, as in "
+      "kind={0}",
+      collective_name(run.kinds.front()), collective_name(run.kinds.back()));
 }
 
 Subject subject_of(const Run& run, Kind kind) {
-  if (kind > Kind::send) reject("give a collective between ranks, or send");
   const auto nodes = static_cast<std::uint32_t>(std::set(run.hosts.begin(), run.hosts.end()).size());
   if (run.hosts.size() < 2)
     reject("it lists {} 'Rank' lines, and a collective needs two ranks or more", run.hosts.size());
@@ -112,15 +115,16 @@ Imported read(const std::string& path, const Options& options) {
   Imported report;
   std::map<Subject, std::vector<Timing>> timings;
   for (const Run& run : read_runs(path)) {
-    with_place(
-        [&] { return fmt::format("{}:{}", path, run.line); },
-        [&] {
-          if (const std::optional<Kind> kind = kind_of(run, path, options)) {
-            std::ranges::copy(run.timings, std::back_inserter(timings[subject_of(run, *kind)]));
-          } else {
-            report.assumed.push_back(fmt::format("{} is left out: dagcast has no such collective", quote(run.program)));
-          }
-        });
+    with_place([&] { return fmt::format("{}:{}", path, run.line); },
+               [&] {
+                 if (const std::optional<Kind> kind = kind_of(run, path, options)) {
+                   std::ranges::copy(run.timings, std::back_inserter(timings[subject_of(run, *kind)]));
+                 } else {
+                   report.assumed.push_back(fmt::format(
+                       "{} is left out: dagcast has no such collective",
+                       run.program.empty() ? fmt::format("the run at line {}", run.line) : quote(run.program)));
+                 }
+               });
   }
   if (timings.empty()) reject("{}: it has no table of timings of a collective that dagcast has", path);
   for (const auto& entry : timings)
@@ -142,7 +146,7 @@ ImporterInfo nccl_tests_importer() {
   return {"nccl-tests",
           "the output of nccl-tests",
           {{"platform", "", "whose collectives it calibrates: a preset or a file"},
-           {"kind", "", "of the collective, where the output does not name it"}},
+           {"kind", "", "of the collective, where the output leaves a doubt"}},
           recognises,
           nullptr,
           read};

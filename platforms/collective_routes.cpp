@@ -79,7 +79,8 @@ class Router {
     if (curve_ == nullptr && nodes_.front().size() > 1)
       curve_ = nearest_curve(curves, call_.kind, nodes_.front().size(), false);
     if (curve_ == nullptr) return;
-    const double own_steps = step_count({curve_->kind}, curve_->ranks);
+    // NCCL takes a tree for small sizes where that is quicker, so the curve's latency serves for either.
+    const double own_steps = step_count({curve_->kind, call_.uses_tree}, curve_->ranks);
     step_latency_s_ = curve_->latency_s / own_steps;
     steps_factor_ = std::max(1.0, step_count(call_, ranks_) / own_steps);
     routes_.ramp_bytes = static_cast<double>(curve_->ramp_bytes) * steps_factor_ / sent;
@@ -92,12 +93,14 @@ class Router {
     const auto local = static_cast<double>(own.size());
     double outward = call_.kind == Kind::all_to_all ? (ranks_ - local) / (ranks_ - 1) : 1 / local;
     if (nodes_.size() == 1) outward = 0;
+    const double outward_steps =
+        call_.uses_tree ? step_count(call_, static_cast<double>(nodes_.size())) / step_count(call_, ranks_) : outward;
     const Seat seat = own[place].seat;
     double latency_s = 0;
     if (own.size() > 1) {
       const std::size_t first = routes_.legs.size();
       const double link_s = add_within_node(seat, own[(place + 1) % own.size()].seat, sent * (1 - outward));
-      latency_s += (1 - outward) * (curve_ != nullptr ? step_latency_s_ : link_s);
+      latency_s += (1 - outward_steps) * (curve_ != nullptr ? step_latency_s_ : link_s);
       // Where each pair has a cable, an all-to-all uses them all.
       const bool has_cables = routes_.legs.size() == first + 1 && seat.worker != kNoId && curve_ == nullptr &&
                               !machine_.node(seat.node).group_of(seat.worker).peer_link_is_switched;
@@ -105,7 +108,7 @@ class Router {
     }
     if (outward > 0) {
       const std::vector<Member>& next = nodes_[(node + 1) % nodes_.size()];
-      latency_s += outward * add_across_nodes(seat, next[place % next.size()].seat, sent * outward);
+      latency_s += outward_steps * add_across_nodes(seat, next[place % next.size()].seat, sent * outward);
     }
     return latency_s;
   }

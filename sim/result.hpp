@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -126,6 +127,9 @@ struct TrainingResult {
   std::vector<RankResult> ranks = {};
   std::uint64_t simulated_ranks = 0;
   std::uint64_t repeated_passes = 0;
+
+  /// The batch, or its mean where an epoch's last is short.
+  std::uint64_t samples_per_step() const { return std::llround(samples_per_s.value_or(0) * step_s); }
 };
 
 /// The eviction policy of a runtime that has none.

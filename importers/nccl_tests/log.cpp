@@ -16,10 +16,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// Without the mark that mpirun --tag-output or srun --label puts before each line.
+// Without the mark that mpirun --tag-output, srun --label or a container's log puts before each line.
 Words words_of(const std::string& line) {
   constexpr std::size_t kLongestMark = 64;
-  static const std::regex kMark(R"(^(\[[^\]]*\]<std(out|err)>:| *[0-9]+:))");
+  static const std::regex kMark(R"(^(\[[^\]]*\]<std(out|err)>:| *[0-9]+:|[0-9-]{10}T[0-9:.]+Z))");
   const std::string head = line.substr(0, kLongestMark);
   std::smatch mark;
   std::istringstream text(std::regex_search(head, mark, kMark) ? line.substr(mark.length()) : line);
@@ -28,9 +28,25 @@ Words words_of(const std::string& line) {
 
 bool is_count(const std::string& word) { return word.find_first_not_of("0123456789") == std::string::npos; }
 
+// `bus_share` is busbw over algbw. Versions differ in whether sendrecv prints an operation.
+std::vector<Collective::Kind> kinds_with(double bus_share, double ranks, bool reduces, bool has_root) {
+  using enum Collective::Kind;
+  std::vector<Collective::Kind> kinds;
+  for (const auto kind : {all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, send}) {
+    const bool fits_operation = kind == send || reduces == (kind == all_reduce || kind == reduce_scatter);
+    const double share = kind == send || kind == broadcast ? 1 : sent_share({kind}, ranks);
+    if (fits_operation && has_root == (kind == broadcast) && std::abs(bus_share / share - 1) < 0.02)
+      kinds.push_back(kind);
+  }
+  return kinds;
+}
+
 class LogReader {
  public:
-  void read(const Words& words, int line) {
+  void read(Words words, int line) {
+    if (from_time_ > 0 && keep_start_of_row(words)) return;
+    words.insert(words.begin(), start_of_row_.begin(), start_of_row_.end());
+    start_of_row_.clear();
     const auto place_of = [&](std::string_view word) {
       return static_cast<std::size_t>(std::ranges::find(words, word) - words.begin());
     };
@@ -70,13 +86,34 @@ class LogReader {
     if (timing.time_s <= 0) reject("a time must be above zero");
     Run& run = runs_.back();
     if (timing.size_bytes > 0) run.timings.push_back(timing);
-    const double ratio = parse_number(words[time + 2]) / parse_number(words[time + 1]);
-    const double all_reduces = sent_share({Collective::Kind::all_reduce}, static_cast<double>(run.hosts.size()));
-    const bool has_root = time > 4 && words[time - 1] != "-1";
-    run.looks_like_all_reduce =
-        std::abs(ratio / all_reduces - 1) < 0.02 && time > 3 && words[3] != "none" && !is_count(words[3]) && !has_root;
+    run.is_checked_in_place = words.back() != "N/A";
+    // The largest rate has the most digits.
+    const double rate = parse_number(words[time + 1]);
+    if (run.kinds.empty() || rate >= largest_rate_) {
+      largest_rate_ = rate;
+      const bool reduces = time > 3 && words[3] != "none" && words[3] != "-1" && !is_count(words[3]);
+      run.kinds = kinds_with(parse_number(words[time + 2]) / rate, static_cast<double>(run.hosts.size()), reduces,
+                             time > 3 && is_count(words[time - 1]));
+    }
   }
 
+  // A row's sizes are printed before it runs, so "host:pid:thread [gpu] NCCL INFO ..." may cut it in two.
+  bool keep_start_of_row(const Words& words) {
+    const auto own = std::ranges::find(words, "NCCL");
+    if (own == words.end() || own - words.begin() < 2) return false;
+    start_of_row_.insert(start_of_row_.end(), words.begin(), own - 2);
+    for (const std::string& host : runs_.back().hosts) {
+      const std::size_t place = own[-2].find(host + ':');
+      if (place == std::string::npos) continue;
+      if (place > 0) start_of_row_.push_back(own[-2].substr(0, place));
+      break;
+    }
+    if (!start_of_row_.empty() && !is_count(start_of_row_.front())) start_of_row_.clear();
+    return true;
+  }
+
+  Words start_of_row_;
+  double largest_rate_ = 0;
   std::vector<Run> runs_;
   std::size_t from_time_ = 0;  // the columns from the first time on; 0 before the table
 };

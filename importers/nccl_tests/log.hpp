@@ -19,7 +19,8 @@ struct Run {
   std::string program;             // empty where the version does not print it
   std::vector<std::string> hosts;  // by rank
   std::vector<Timing> timings;
-  bool looks_like_all_reduce = false;
+  std::vector<Collective::Kind> kinds;  // that its columns allow
+  bool is_checked_in_place = false;     // as sendrecv and alltoall never are
 };
 
 /// A file may have several runs, and lines of NCCL's or the launcher's own between them.

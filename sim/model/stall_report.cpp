@@ -63,7 +63,8 @@ std::string describe_stall(const LiveGraph& graph, const CopyTable& copies, cons
   }
   if (!collective.empty()) lines.push_back(collective);
   if (lines.empty())
-    lines.push_back("a message or an unfolded task waits for room in " + describe_memory(machine, copies, kHostRam));
+    lines.push_back("an offload, a message or an unfolded task waits for room in " +
+                    describe_memory(machine, copies, kHostRam));
   return fmt::format("the simulation is stuck, with {} of {} tasks unfinished:\n  {}", format_count(unfinished),
                      format_count(graph.task_count()), join(lines, "\n  "));
 }

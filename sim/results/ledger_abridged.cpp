@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/error.hpp"
+#include "core/units.hpp"
 #include "platforms/gpu_clock.hpp"
 #include "sim/results/ledger.hpp"
 
@@ -131,7 +133,13 @@ void Ledger::copy_to_like_ranks(const std::vector<Machine::Seat>& seats) {
     const Machine::Seat own = seats[rank];
     const Machine::Seat first = seats[rank - rank % like_ranks];
     const MemoryId host = machine.memory_at(own.node, kHostRam);
-    if (own.worker == 0 && rank % like_ranks == 0) totals_.memories[host].peak_bytes *= likes_in_node;
+    if (MemoryResult& ram = totals_.memories[host]; own.worker == 0 && rank % like_ranks == 0) {
+      ram.peak_bytes *= likes_in_node;
+      if (const Bytes capacity_bytes = machine.node(own.node).platform().host_memory_bytes;
+          ram.peak_bytes > capacity_bytes)
+        throw SimulationError(fmt::format("out of memory: a node's ranks need {} in host RAM, which has {}",
+                                          format_bytes(ram.peak_bytes), format_bytes(capacity_bytes)));
+    }
     if (rank % like_ranks == 0) continue;
     if (own.worker == 0) copy_memory(machine.memory_at(first.node, kHostRam), host);
     copy_memory(machine.memory_at(first.node, first.memory), machine.memory_at(own.node, own.memory));

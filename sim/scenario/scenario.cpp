@@ -80,7 +80,7 @@ Scenario::Scenario(Platform platform, TaskGraph task_graph)
     return;
   }
   for (DataId data = 0; data < graph.data_count(); ++data) {
-    if (!graph.datum(data).temporary) initial_bytes += graph.datum(data).size_bytes;
+    if (!graph.datum(data).temporary && host.homes[data] == kHostRam) initial_bytes += graph.datum(data).size_bytes;
   }
   if (!machine.platform().disk && initial_bytes > machine.platform().host_memory_bytes) {
     reject("the data that start in host RAM take {}, but the platform's memory is {}", format_bytes(initial_bytes),

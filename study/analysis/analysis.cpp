@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "sim/scenario/noise.hpp"
 #include "study/analysis/statistics.hpp"
@@ -96,6 +97,28 @@ void mark_pareto_front(Analysis& analysis, const Contest& contest) {
   for (std::size_t index = 0; index < known.size(); ++index) known[index]->on_pareto_front = front[index];
 }
 
+using Batches = std::map<std::string, std::set<std::uint64_t>>;
+
+// A network's default batch follows its ranks, so one workload may be different work on two machines.
+Batches batches_by_label(const Study& study, const Analysis& analysis, const std::vector<std::size_t>& factors) {
+  Batches batches;
+  for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
+    if (const std::optional<TrainingResult>& training = analysis.configurations[configuration].training)
+      batches[study.label(configuration, factors)].insert(training->samples_per_step());
+  }
+  return batches;
+}
+
+bool batches_differ_unasked(const Study& study, const Analysis& analysis) {
+  std::vector<std::size_t> factors{Study::kWorkload};
+  for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
+    const std::string& name = study.factors[factor].name;
+    if (name == "workload.batch" || name == "workload.samples") factors.push_back(factor);
+  }
+  return std::ranges::any_of(batches_by_label(study, analysis, factors),
+                             [](const auto& entry) { return entry.second.size() > 1; });
+}
+
 void judge_workloads(const Study& study, Analysis& analysis) {
   std::vector<std::size_t> work_factors;
   std::vector<std::size_t> other_factors;
@@ -104,9 +127,14 @@ void judge_workloads(const Study& study, Analysis& analysis) {
         factor == Study::kWorkload || factor == study.engine_factor() || study.factors[factor].is_workload_option();
     (is_work ? work_factors : other_factors).push_back(factor);
   }
+  const Batches batches = batches_by_label(study, analysis, work_factors);
   std::map<std::string, std::size_t> positions;
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
-    const auto [position, is_new] = positions.try_emplace(study.label(configuration, work_factors), positions.size());
+    std::string label = study.label(configuration, work_factors);
+    if (const auto& training = analysis.configurations[configuration].training;
+        training && batches.at(label).size() > 1)
+      label += fmt::format("{}batch {}", label.empty() ? "" : ", ", training->samples_per_step());
+    const auto [position, is_new] = positions.try_emplace(label, positions.size());
     if (is_new) analysis.workloads.push_back({position->first});
     if (study.original(configuration) == configuration)
       analysis.workloads[position->second].members.push_back(configuration);
@@ -192,6 +220,12 @@ Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   judge_workloads(study, analysis);
   analysis.headline = write_headline(study, analysis);
   analysis.warnings = gather_warnings(study, records);
+  analysis.batches_differ = batches_differ_unasked(study, analysis);
+  if (analysis.batches_differ)
+    analysis.warnings.emplace(
+        analysis.warnings.begin(),
+        "the steps have different batches, since the default batch follows the plan and the machine: compare "
+        "training.samples_per_s, or give the workload a batch");
   return analysis;
 }
 

@@ -62,6 +62,7 @@ struct Analysis {
   std::vector<Contest> workloads;  // all that does the same work on the same engine, on any platform
   std::vector<Difference> differences;
   std::size_t comparisons = 0;  // of each metric
+  bool batches_differ = false;  // among the settings of one workload, although the study does not vary them
   std::vector<Finding> headline;
   std::vector<std::string> warnings;
 };

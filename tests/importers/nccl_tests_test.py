@@ -65,6 +65,8 @@ def test_the_calibrated_platform_gives_the_measured_times_back(bench, platform, 
     [
         log(mark="[1,0]<stdout>:"),
         log(mark=" 0: ").replace("\n", "\r\n"),
+        log(mark="2025-03-04T10:11:12.123456Z "),
+        log().replace("sum -1", "sum -1host0:77:78 [0] NCCL INFO Channel 00/0\nhost0:77:79 [1] NCCL INFO Connected\n"),
         log(program=None),
         log(program=None, columns=("float", "sum")),
         log("reduce_perf") + log(sizes=SIZES[:5]) + log(sizes=[0, *SIZES[5:]]),
@@ -74,6 +76,22 @@ def test_logs_as_launchers_and_older_versions_write_them(bench, text):
     bench.write("nccl.txt", text)
     bench.run("import", "nccl.txt:platform=dgx-h100", "--out=mine.yaml")
     assert simulated_s(bench, "ranks=8,size=3MB") == pytest.approx(true_time_s(3e6), rel=0.01)
+
+
+def test_the_columns_tell_apart_the_runs_that_an_older_version_does_not_name(bench):
+    columns = [
+        ("none", "-1", 0.875),
+        ("sum", "-1", 1.75),
+        ("sum", "-1", 0.875),
+        ("sum", "-1", 1),
+        ("none", "0", 1),
+        ("sum", "0", 1),
+    ]
+    bench.write("nccl.txt", "".join(log(None, columns=("float", redop, root), bus=bus) for redop, root, bus in columns))
+    report = bench.run("import", "nccl.txt:platform=dgx-h100,kind=all_gather", "--out=mine.yaml")
+    for name in ("all_gather on 8", "all_reduce on 8", "reduce_scatter on 8", "send on 2", "broadcast on 8"):
+        assert f"{name} ranks: {len(SIZES)} timings" in report
+    assert "is left out" in report
 
 
 def test_large_sizes_alone_give_the_bandwidth_and_say_what_is_assumed(bench):
@@ -89,6 +107,7 @@ def test_large_sizes_alone_give_the_bandwidth_and_say_what_is_assumed(bench):
         (log(), ":platform=pi4b", "no GPU"),
         (log(ranks=16, nodes=2), ":platform=h100", "needs a cluster.network"),
         (log(program=None, columns=("float", "none", "-1"), bus=0.875), ":platform=dgx-h100", "kind=all_gather"),
+        (log(program=None, ranks=2, bus=1), ":platform=dgx-h100,kind=all_gather", "fit all_reduce or send"),
         (log(sizes=SIZES[:4]), ":platform=dgx-h100", "too small"),
         (log(ranks=1), ":platform=dgx-h100", "two ranks or more"),
         (log(sizes=[]), ":platform=dgx-h100", "no table"),

@@ -55,6 +55,14 @@ def test_a_tree_has_few_steps_and_sends_the_buffer_up_and_down(bench):
     assert time_s(bench, machine(8), "allreduce:ranks=8,size=24GB,algorithm=tree") == pytest.approx(2 * 3 * 1e-3 + 0.48)
 
 
+@pytest.mark.parametrize("nodes", [1, 2, 8])
+def test_a_tree_pays_its_nodes_latency_and_the_networks_for_each_level_above(bench, nodes):
+    curve = {"kind": "all_reduce", "ranks": 4, "latency": "5ms"}
+    platform = machine(4, nodes, gpu={"collectives": [curve]}, gpu_direct=True, latency="0.5s")
+    measured_s = time_s(bench, platform, f"allreduce:ranks={4 * nodes},size=8B,algorithm=tree")
+    assert measured_s == pytest.approx(5e-3 + 2 * math.log2(nodes))
+
+
 def test_without_peer_links_a_ring_goes_through_the_host(bench):
     platform = machine(peer=False, gpu={"link": {"bandwidth": "2GB/s", "shared_by": 2}})
     assert time_s(bench, platform, "allreduce:size=4GB") == pytest.approx(2 * 6 / 2)

@@ -78,3 +78,13 @@ def test_training_leads_with_the_step(bench):
     first = result["schedulers"][0]
     assert first["training"]["step_s"] == first["step_s"]["mean"] == pytest.approx(first["makespan_s"]["mean"] / 4)
     assert re.search("rank +step time +energy per step", printed)
+
+
+@pytest.mark.parametrize(("options", "differ"), [("", True), (",batch=16", False)])
+def test_machines_that_train_on_different_batches_are_not_ranked(bench, options, differ):
+    workload = f"llama3-1b:layers=2,sharding=fsdp{options}"
+    text = bench.study(
+        {"format": 1, "platforms": "dgx-h100", "workloads": [workload], "vary": {"cluster.nodes": [1, 2]}, "runs": 3}
+    )
+    assert ("is the fastest" in text) != differ
+    assert all((words in text) == differ for words in ("a step of 16 samples", "different batches"))

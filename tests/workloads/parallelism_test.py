@@ -2,6 +2,7 @@
 
 import json
 import random
+import statistics
 from collections import Counter
 
 import pytest
@@ -222,6 +223,48 @@ def test_offloaded_things_leave_the_gpu_and_the_hosts_cores_update(bench):
     assert everything["memories"][0]["peak_bytes"] > 16 * plain["parameters"]
 
 
+def test_a_prefetch_counts_a_block_and_its_experts_as_one(bench):
+    def exposed_s(prefetch):
+        options = f"expert_parallel=2,sharding=fsdp,prefetch={prefetch}"
+        return bench.train(f"mixtral-8x7b:layers=6,{options}", platform="dgx-h100")["training"]["parts"][
+            "communication_s"
+        ]
+
+    # A block computes for longer than the next one's gathers take, so looking further ahead can hide little more.
+    assert exposed_s(1) - exposed_s(3) < (exposed_s(0) - exposed_s(3)) / 5
+
+
+@pytest.mark.parametrize("simulated", ["simulated_ranks=fewest", WHOLE])
+@pytest.mark.parametrize("options", ["sharding=zero2", "sharding=fsdp", "experts=8,expert_parallel=4"])
+def test_replicas_that_meet_in_every_micro_batch_pad_their_batch(bench, options, simulated):
+    short, full = (train(bench, f"{options},{simulated},batch={batch}")["training"] for batch in (12, 16))
+    assert short["step_s"] == pytest.approx(full["step_s"])
+    for rate in ("samples_per_s", "mfu"):
+        assert short[rate] == pytest.approx(full[rate] * 12 / 16)
+
+
+@pytest.mark.parametrize("options", ["warmup=0", "simulated_ranks=all", "stages=2"])
+def test_host_ram_holds_no_weights_or_state_unless_they_are_offloaded(bench, options):
+    result = train(bench, f"sharding=fsdp,{options}", f"--set=memory={PARAMETERS}B")
+    assert result["memories"][0]["peak_bytes"] < PARAMETERS / 10
+
+
+@pytest.mark.parametrize("simulated", ["fewest", "all"])
+def test_host_ram_must_hold_the_offloaded_state_and_the_gradients_on_their_way(bench, simulated):
+    def run(bytes_per_parameter, status):
+        workload = f"llama3-1b:sharding=fsdp,offload=optimizer,simulated_ranks={simulated}"
+        return bench.run(
+            "run",
+            "--platform=dgx-h100",
+            f"--workload={workload}",
+            f"--set=memory={bytes_per_parameter * 1.236}GB",
+            status=status,
+        )
+
+    assert "host RAM" in run(12.5, status=3)
+    run(14.1, status=0)
+
+
 def random_plan(draw):
     stages, tensor, replicas = draw.choice([1, 2, 4]), draw.choice([1, 2, 4]), draw.choice([1, 2, 4])
     options = {"stages": stages, "tensor": tensor, "replicas": replicas, "batch": replicas * draw.randint(1, 11)}
@@ -286,11 +329,11 @@ def test_stragglers_count_among_ranks_that_are_simulated_once(bench, options):
         return train(bench, options + more, "--set=cluster.nodes=2", *noise, model=model)["training"]["step_s"]
 
     quiet_s = step_s("")
-    few, whole = (
-        sum(step_s(more, "--noise=30%", f"--seed={seed}") for seed in range(12)) / 12 / quiet_s - 1
+    few_s, whole_s = (
+        statistics.mean(step_s(more, "--noise=10%", f"--seed={seed}") for seed in range(24))
         for more in ("", f",{WHOLE}")
     )
-    assert whole > 0.04 and few == pytest.approx(whole, rel=0.25)
+    assert whole_s > 1.015 * quiet_s and few_s == pytest.approx(whole_s, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ std::uint64_t steps_to_simulate(const TrainingPlan& plan, double tasks_per_step)
 
 // Whether the replicas get equal shares of each batch among so many steps.
 bool is_shared_evenly(const TrainingPlan& plan, std::uint64_t steps) {
-  const auto divides = [&](std::uint64_t batch) { return batch % plan.mesh.replicas == 0; };
+  const auto divides = [&](std::uint64_t batch) { return plan.padded(batch) % plan.mesh.replicas == 0; };
   return divides(std::min(plan.batch, plan.samples)) &&
          (steps < plan.steps_per_epoch() || divides(plan.samples % plan.batch));
 }
@@ -56,18 +56,19 @@ void add_training_steps(GraphBuilder& builder, std::vector<OperatorGraph> stages
   // The warm-up reads the first batch, and each epoch reads the same samples. In the names of tasks, counted steps are
   // numbered from 0, and the warm-up after them.
   for (std::uint32_t step = 0; step < warmup_steps; ++step)
-    schedule.add_step(static_cast<std::uint32_t>(run.steps + step), std::min(plan.batch, plan.samples), 0, step == 0,
-                      true);
+    schedule.add_step(static_cast<std::uint32_t>(run.steps + step), plan.padded(std::min(plan.batch, plan.samples)), 0,
+                      step == 0, true);
   if (warmup_steps > 0) builder.end_warmup();
 
-  const double warmup_flops = schedule.model_flops();
   for (std::uint32_t step = 0; step < run.steps; ++step) {
     const auto batch_in_epoch = static_cast<std::uint32_t>(step % plan.steps_per_epoch());
     const std::uint64_t batch = std::min(plan.batch, plan.samples - batch_in_epoch * plan.batch);
-    schedule.add_step(step, batch, batch_in_epoch, step == 0 && warmup_steps == 0, false);
+    const double earlier_flops = schedule.model_flops();
+    schedule.add_step(step, plan.padded(batch), batch_in_epoch, step == 0 && warmup_steps == 0, false);
     run.samples += batch;
+    run.model_flops += (schedule.model_flops() - earlier_flops) *
+                       (static_cast<double>(batch) / static_cast<double>(plan.padded(batch)));
   }
-  run.model_flops = schedule.model_flops() - warmup_flops;
   builder.annotations().training = run;
 }
 

@@ -23,8 +23,13 @@ void Memories::attach(EvictionPolicy& eviction, const std::string& name) {
   eviction_ = &eviction;
   eviction_name_ = name;
   for (DataId data = 0; data < graph_.data_count(); ++data) {
-    if (graph_.is_temporary(data)) continue;
-    const MemoryId memory = has_room(kHostRam, graph_.size_bytes(data)) ? kHostRam : machine_.disk();
+    MemoryId memory = graph_.scenario().host.homes[data];
+    if (graph_.is_temporary(data) || memory == kNoId) continue;
+    if (memory != kHostRam) {
+      allocator_.allocate(data, memory, graph_.size_bytes(data), machine_.nodes()[memory].owner);
+    } else if (!has_room(kHostRam, graph_.size_bytes(data))) {
+      memory = machine_.disk();
+    }
     copies_.edit(data, memory, [](Copy& copy) { copy.allocated = copy.valid = true; });
     copies_.touch(data, memory);
     record(BufferEventKind::allocated, data, memory);

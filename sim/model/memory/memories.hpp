@@ -16,7 +16,7 @@ class Memories {
   Memories(const LiveGraph& graph, CopyTable& copies, Allocator& allocator, const DriverHabits& habits, Agenda& agenda,
            const Clock& clock, Ledger& ledger);
 
-  /// Also puts the data that are not temporary in host RAM, and on its disk once that is full.
+  /// Also puts the data that are not temporary where they start: most in host RAM, and on its disk once that is full.
   void attach(EvictionPolicy& eviction, const std::string& name);
 
   /// False if there is no room yet. Victims that must be written back first then wait for `hand_over_victims`.

@@ -67,17 +67,19 @@ class HostPlanner {
   HostPlanner(const Machine& machine, const TaskGraph& graph)
       : machine_(machine), graph_(graph), last_uses_(graph.data_count()) {
     for (const MemoryNode& memory : machine.nodes()) memories_.push_back({BlockPool(memory.capacity_bytes)});
-    for (DataId data = 0; data < graph.data_count(); ++data) {
-      if (!graph.datum(data).temporary) allocate(data, kHostRam);
-    }
+    std::vector<bool> is_seen(graph.data_count());
     auto gate = static_cast<VertexId>(graph.task_count());
     for (TaskId task = 0; task < graph.task_count(); ++task) {
       for (const Access access : graph.accesses(task)) {
         last_uses_[access.data] = task;
-        // A model is moved to its device before it runs.
         const Datum& datum = graph.datum(access.data);
-        if (datum.kind == TensorKind::weights && !datum.temporary && !datum.is_on_host)
-          allocate(access.data, memory_of(task));
+        if (datum.temporary || datum.is_on_host) continue;
+        // A model is moved to its device before it runs, and an optimiser makes its state there.
+        if (datum.kind == TensorKind::weights) allocate(access.data, memory_of(task));
+        if (is_seen[access.data]) continue;
+        is_seen[access.data] = true;
+        if (datum.kind == TensorKind::weights) homes_[access.data] = memory_of(task);
+        if (datum.kind == TensorKind::optimizer_state && access.mode == AccessMode::write) homes_[access.data] = kNoId;
       }
       for (; gate < graph.vertex_count() && graph.gate(gate).kind != Gate::Kind::barrier &&
              graph.gate(gate).submitted_before <= task + 1;
@@ -86,10 +88,14 @@ class HostPlanner {
         if (hint.kind == Gate::Kind::demote) spent_samples_.emplace(last_uses_[hint.data], hint.data);
       }
     }
+    for (DataId data = 0; data < graph.data_count(); ++data) {
+      if (!graph.datum(data).temporary && homes_[data] == kHostRam) allocate(data, kHostRam);
+    }
   }
 
   HostPlan plan(std::vector<std::string>& warnings) && {
     HostPlan plan;
+    plan.homes = std::move(homes_);
     plan.turns = take_turns(machine_, graph_);
     for (TaskId task = 0; task < graph_.task_count(); ++task) {
       const double driver_s = run(task);
@@ -208,6 +214,7 @@ class HostPlanner {
   std::vector<TaskId> last_uses_;
   std::set<std::pair<TaskId, DataId>> spent_samples_;  // with the task after which a device frees them
   std::vector<Occupancy> memories_;
+  IdTable<MemoryId> homes_{0, kHostRam};
 };
 
 }  // namespace

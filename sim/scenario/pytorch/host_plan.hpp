@@ -20,6 +20,8 @@ struct HostPlan {
 
   IdTable<Turn> turns;                           // by task
   IdTable<std::optional<Bytes>> reserved_bytes;  // by memory: the most that its caching allocator holds
+  /// By datum, for those that are not temporary: where it starts, or kNoId if its first task makes it.
+  IdTable<MemoryId> homes{0, kHostRam};
 };
 
 /// The host's time for one call, without its allocations. A library is called only on a device.

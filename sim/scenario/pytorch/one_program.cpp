@@ -61,6 +61,10 @@ class ProgramWriter {
     std::vector<Access> accesses;
     std::vector<std::pair<DataId, DataId>> additions;
     for (Access access : graph_.accesses(id)) {
+      if (const Datum& datum = graph_.datum(access.data); datum.kind == TensorKind::optimizer_state &&
+                                                          !datum.is_on_host && access.mode == AccessMode::update &&
+                                                          last_ranks_[access.data] == kNoId)
+        access.mode = AccessMode::write;  // an optimiser makes its state in its first step
       if (access.mode == AccessMode::accumulate || access.mode == AccessMode::reduce) {
         access.mode = has_value_[access.data] ? AccessMode::update : AccessMode::write;
         if (Datum part = graph_.datum(access.data); has_value_[access.data] && runtime_.adds_gradients_apart &&

@@ -74,10 +74,17 @@ void fetch_weights(OperatorGraph& graph, const TrainingPlan& plan) {
   Insertions insertions(graph);
   for (const PassRange& pass : passes) {
     const std::vector<Visit> visits = find_visits(graph, pass.body, units);
-    for (std::size_t index = 0; index < visits.size(); ++index)
-      fetch(graph, plan, visits[index],
-            index <= plan.prefetch && plan.prefetch > 0 ? pass.body.begin : visits[index - plan.prefetch].first,
+    // A block's experts and the rest of it count as one.
+    std::vector<std::size_t> block_starts;
+    std::uint32_t latest_block = kNoId;
+    for (const Visit& visit : visits) {
+      const std::uint32_t block = graph.layers[graph.operators[visit.first].layer].block;
+      if (std::exchange(latest_block, block) != block || block == kNoId) block_starts.push_back(visit.first);
+      const std::size_t index = block_starts.size() - 1;
+      fetch(graph, plan, visit,
+            index <= plan.prefetch && plan.prefetch > 0 ? pass.body.begin : block_starts[index - plan.prefetch],
             insertions);
+    }
   }
   std::move(insertions).apply();
 }
