@@ -53,6 +53,7 @@ class Router {
  private:
   struct Member {
     Seat seat;
+    bool is_like;  // so another rank stands for it
     bool sends;
   };
 
@@ -65,7 +66,8 @@ class Router {
       if (!taken.emplace(seat.node, seat.memory).second) continue;
       const auto [place, is_new] = places.try_emplace(seat.node, nodes_.size());
       if (is_new) nodes_.emplace_back();
-      nodes_[place->second].push_back({seat, rank % like_ranks == 0 && (call_.kind != Kind::send || ranks_ == 0)});
+      const bool is_like = rank % like_ranks != 0;
+      nodes_[place->second].push_back({seat, is_like, !is_like && (call_.kind != Kind::send || ranks_ == 0)});
       ++ranks_;
     }
   }
@@ -99,7 +101,10 @@ class Router {
     double latency_s = 0;
     if (own.size() > 1) {
       const std::size_t first = routes_.legs.size();
-      const double link_s = add_within_node(seat, own[(place + 1) % own.size()].seat, sent * (1 - outward));
+      const Member& next = own[(place + 1) % own.size()];
+      const double link_s = add_within_node(seat, next.seat, sent * (1 - outward));
+      routes_.legs.back().turns_back =
+          next.is_like && machine_.node(seat.node).group_of(seat.worker).peer_link_is_switched;
       latency_s += (1 - outward_steps) * (curve_ != nullptr ? step_latency_s_ : link_s);
       // Where each pair has a cable, an all-to-all uses them all.
       const bool has_cables = routes_.legs.size() == first + 1 && seat.worker != kNoId && curve_ == nullptr &&
@@ -109,6 +114,7 @@ class Router {
     if (outward > 0) {
       const std::vector<Member>& next = nodes_[(node + 1) % nodes_.size()];
       latency_s += outward_steps * add_across_nodes(seat, next[place % next.size()].seat, sent * outward);
+      routes_.legs.back().turns_back = next[place % next.size()].is_like;
     }
     return latency_s;
   }

@@ -19,6 +19,9 @@ struct CollectiveRoutes {
     Machine::Seat target;
     double share;  // of the collective's size
     double efficiency = 1;
+    /// Its target is not simulated. The source receives as much from another like rank, so the flow enters its own
+    /// port.
+    bool turns_back = false;
   };
 
   std::vector<Leg> legs;

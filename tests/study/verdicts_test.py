@@ -87,4 +87,5 @@ def test_machines_that_train_on_different_batches_are_not_ranked(bench, options,
         {"format": 1, "platforms": "dgx-h100", "workloads": [workload], "vary": {"cluster.nodes": [1, 2]}, "runs": 3}
     )
     assert ("is the fastest" in text) != differ
-    assert all((words in text) == differ for words in ("a step of 16 samples", "different batches"))
+    assert ("a step of 16 samples" in text) == differ
+    assert ("different batches" in (bench.folder / "out" / "report.html").read_text()) == differ

@@ -311,6 +311,15 @@ def test_simulating_like_ranks_and_micro_batches_once_agrees_with_simulating_all
             assert sum(rank["memory"].values()) == pytest.approx(sum(same["memory"].values()), rel=0.05)
 
 
+@pytest.mark.parametrize("options", ["sharding=zero2", "sharding=fsdp,tensor=8,interleave=2,batch=96"])
+def test_the_shortcuts_hold_where_collectives_and_sends_crowd_a_slow_network(bench, options):
+    settings = ["--set=cluster.nodes=4", "--set=cluster.network.bandwidth=25Gbit/s"]
+    model = "llama3-1b:layers=8,vocabulary=8192,stages=2"
+    short, whole = (train(bench, options + more, *settings, model=model) for more in ("", f",{WHOLE}"))
+    assert short["training"]["simulated_ranks"] == 2
+    assert short["makespan_s"] == pytest.approx(whole["makespan_s"], rel=0.001)
+
+
 @pytest.mark.parametrize("seed", range(100, 108))
 def test_any_plan_runs_under_a_scheduler_and_its_export_runs_the_same(bench, seed):
     options, nodes = random_plan(random.Random(seed))

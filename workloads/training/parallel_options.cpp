@@ -78,7 +78,9 @@ void read_abridging(const Options& options, TrainingPlan& plan) {
   plan.may_fold_ranks = choose(options, "simulated_ranks", {"all", "fewest"}) == 1 &&
                         plan.mesh.ranks() <= context.ranks && plan.mesh.nests_with(context.rank_periods);
   plan.is_kept_in_order = context.runs_in_order;
-  double most_tasks = kMostTasksOfStepInFull;
+  // A repeat sends nothing over the network, where its collectives would contend with a pipeline's messages.
+  const bool contends = plan.mesh.stages > 1 && plan.mesh.replicas > 1 && plan.replicas_meet_in_each_microbatch();
+  double most_tasks = contends ? INFINITY : kMostTasksOfStepInFull;
   if (options.given("simulated_microbatches"))
     most_tasks = choose(options, "simulated_microbatches", {"all", "fewest"}) == 1 ? 0 : INFINITY;
   // A repeat holds nothing in host RAM, where a pipeline keeps several micro-batches' activations at once.

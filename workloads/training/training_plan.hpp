@@ -117,10 +117,11 @@ struct TrainingPlan {
     return (parameter.elements + sharers - 1) / sharers;
   }
 
-  /// Replicas that meet in every micro-batch need equal shares, so their batch is padded, as by DistributedSampler.
+  bool replicas_meet_in_each_microbatch() const { return sharding >= Sharding::gradients || mesh.expert_parallel > 1; }
+  /// Such replicas need equal shares, so their batch is padded, as by DistributedSampler.
   std::uint64_t padded(std::uint64_t batch_samples) const {
-    const bool keep_step = sharding >= Sharding::gradients || mesh.expert_parallel > 1;
-    return keep_step ? (batch_samples + mesh.replicas - 1) / mesh.replicas * mesh.replicas : batch_samples;
+    return replicas_meet_in_each_microbatch() ? (batch_samples + mesh.replicas - 1) / mesh.replicas * mesh.replicas
+                                              : batch_samples;
   }
 
   std::uint64_t steps_per_epoch() const { return (samples + batch - 1) / batch; }

@@ -97,6 +97,7 @@ void Collectives::start_flows(std::uint32_t id) {
     if (leg.kind == Leg::Kind::across_nodes)
       ends = {network_->endpoint(card_at(whole_.machine, leg.source)),
               network_->endpoint(card_at(whole_.machine, leg.target))};
+    if (leg.turns_back) ends.second = ends.first;
     ++instance.missing;
     flows_.start_flow(ends.first, ends.second, bytes, clock_of(instance), [this, id] { end_flow(id); });
   }

@@ -1,6 +1,7 @@
 #include "sim/model/transfers/memory_links.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace dagcast {
@@ -37,6 +38,16 @@ MemoryLinks::MemoryLinks(const Machine& machine, std::uint32_t like_ranks, const
     std::vector<Flows::Wire> wires{flows.add_wire(route.link.bandwidth_bytes_per_s)};
     for (const BusId bus : route.link.via) wires.push_back(buses[bus]);
     flows.add_route(endpoints_[route.source], endpoints_[route.target], wires);
+  }
+  // For the legs that turn back at the switch. With like ranks, a peer route crosses only its two ports.
+  std::set<MemoryId> looped;
+  for (const Route& route : machine.routes()) {
+    if (like_ranks == 1 || route.source == kHostRam || route.target == kHostRam || route.link.via.empty() ||
+        !looped.insert(route.source).second)
+      continue;
+    const Route& back = machine.routes()[machine.direct_route(route.target, route.source)];
+    flows.add_route(endpoints_[route.source], endpoints_[route.source],
+                    std::array{buses[route.link.via.front()], buses[back.link.via.back()]});
   }
 }
 
