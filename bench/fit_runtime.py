@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits a framework's few constants to its measured steps, and gives each campaign's error with a whole model left out."""
+"""Fits a framework's few constants to its measured steps, or gives its error with each model left out."""
 
 import argparse
 import dataclasses

@@ -28,7 +28,8 @@ def log(program="all_reduce_perf", ranks=8, nodes=1, sizes=SIZES, columns=("floa
     ]
     lines += ["host0:77:77 [0] NCCL INFO Connected all rings"]
     for size in sizes:
-        figures = f"{true_time_s(size) * 1e6:9.2f} {size / true_time_s(size) / 1e9:7.2f} {bus * size / true_time_s(size) / 1e9:7.2f}"
+        gb_per_s = size / true_time_s(size) / 1e9
+        figures = f"{true_time_s(size) * 1e6:9.2f} {gb_per_s:7.2f} {bus * gb_per_s:7.2f}"
         lines.append(f"{size:12} {size // 4:12} {' '.join(columns)} {figures} 0 {figures} N/A")
     return "".join(
         f"{mark}{line}\n" for line in [*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 3.2"]

@@ -64,13 +64,16 @@ TEST(RareCases, ACrowdedKernelOutlastsTheOverheadBookedAfterIt) {
 
 TEST(TraceChecker, CatchesATaskThatStartsBeforeItsDate) {
   RandomCase facts(1);
-  facts.tasks.back().submit_at_s = 1000;  // long after the others have ended
+  facts.tasks.back().submit_at_s = 10;
   facts.tasks.back().more_fields = "";
+  // So it breaks no other rule.
+  facts.tasks.back().accesses.clear();
+  facts.tasks.back().after.clear();
   EXPECT_EQ(conformance::violation_in(facts, {.scheduler = "eager"}), "");
   const auto hurry = [&](Trace& trace) {
     Trace::Execution& last = *std::ranges::find(trace.executions, facts.tasks.size() - 1, &Trace::Execution::task);
-    last.end_s -= last.start_s - 999;
-    last.start_s = 999;
+    last.end_s -= last.start_s - 9;
+    last.start_s = 9;
   };
   EXPECT_TRUE(
       mentions(conformance::violation_in(facts, {.scheduler = "eager"}, hurry), {"before it could be submitted"}));

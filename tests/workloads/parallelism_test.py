@@ -8,7 +8,10 @@ from collections import Counter
 import pytest
 
 LAYERS, HIDDEN, FFN, VOCABULARY, SEQUENCE = 8, 512, 2048, 4096, 256
-MODEL = f"transformer:layers={LAYERS},hidden={HIDDEN},heads=8,ffn={FFN},vocabulary={VOCABULARY},sequence={SEQUENCE},microbatch=1"
+MODEL = (
+    f"transformer:layers={LAYERS},hidden={HIDDEN},heads=8,ffn={FFN},vocabulary={VOCABULARY},sequence={SEQUENCE},"
+    "microbatch=1"
+)
 BLOCK = 4 * HIDDEN**2 + 3 * HIDDEN * FFN + 2 * HIDDEN
 PARAMETERS = LAYERS * BLOCK + 2 * VOCABULARY * HIDDEN + HIDDEN
 ACTIVATION_BYTES = 2 * SEQUENCE * HIDDEN
@@ -106,7 +109,8 @@ def test_a_tensor_group_does_the_products_of_one_gpu(bench, options):
 @pytest.mark.parametrize(("tensor", "sequence_parallel"), [(1, False), (4, False), (4, True)])
 def test_a_blocks_activations_follow_korthikanti_and_others(bench, tensor, sequence_parallel):
     def activations_bytes(layers):
-        options = f"family=gpt,attention=unfused,dropout=true,batch=1,tensor={tensor},sequence_parallel={sequence_parallel},optimizer=none"
+        options = "family=gpt,attention=unfused,dropout=true,batch=1,optimizer=none"
+        options += f",tensor={tensor},sequence_parallel={sequence_parallel}"
         model = f"transformer:layers={layers},hidden=64,heads=8,vocabulary=32768,sequence=2048"
         return train(bench, options, model=model)["training"]["memory"]["activations_bytes"]
 
