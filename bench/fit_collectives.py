@@ -33,7 +33,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         log, platform = Path(folder, "nccl.txt"), Path(folder, "platform.yaml")
         log.write_text("".join(as_nccl_tests_prints_it(*subject, timings) for subject, timings in runs.items()))
-        command = [BIN / "dagcast", "import", f"{log}:platform={PRESETS[arguments.gpu]}", "--out", platform]
+        command = [str(BIN / "dagcast"), "import", f"{log}:platform={PRESETS[arguments.gpu]}", "--out", str(platform)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         curves = yaml.safe_load(platform.read_text())["devices"]["gpu"]["collectives"]
     print("  collectives:")

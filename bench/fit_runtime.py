@@ -96,7 +96,7 @@ class Fit:
             if isinstance(failure, str) and "out of memory" not in failure:
                 raise SystemExit(failure)
         times_s = [np.nan if isinstance(one, str) else one.step_s for one in outcomes]
-        return np.log(np.array(times_s) / [float(row["step_s"]) for row in rows])
+        return np.log([time_s / float(row["step_s"]) for time_s, row in zip(times_s, rows, strict=True)])
 
     def linearise(self) -> tuple[Vector, Vector]:
         errors = self.errors(self.rows, self.logs)
@@ -109,7 +109,7 @@ class Fit:
         for _ in range(50):
             weighted = slopes.T * weights / np.maximum(SMALL_ERROR, np.abs(errors + slopes @ step))
             step = -np.linalg.solve(weighted @ slopes + STIFFNESS * np.eye(len(step)), weighted @ errors)
-        return step * min(1, LONGEST_STEP / np.abs(step).max())
+        return step * min(1, LONGEST_STEP / float(np.abs(step).max()))
 
     def improve(self) -> None:
         self.logs = self.logs + self.best_step(*self.linearise(), self.weights)
