@@ -78,8 +78,8 @@ class LayerSplitter {
   }
 
   /// A layer that only communicates, in either direction or both. `whole` is the shape of the whole buffer.
-  Layer exchange(const Layer& neighbour, const char* suffix, LayerId input, const Shape& whole, Exchange forward,
-                 Exchange backward) const {
+  static Layer exchange(const Layer& neighbour, const char* suffix, LayerId input, const Shape& whole, Exchange forward,
+                        Exchange backward) {
     return {.name = neighbour.name + suffix,
             .inputs = {input},
             .output = whole,
@@ -154,7 +154,7 @@ class LayerSplitter {
                  ? input
                  : append(exchange(layer, suffix, input, split_.layers()[input].output, swap, swap), layouts_[input]);
     };
-    const bool is_first = !std::as_const(is_dispatched_)[layer.inputs[0]];
+    const bool is_first = std::as_const(is_dispatched_)[layer.inputs[0]] == 0;
     if (is_first) layer.inputs[0] = swap_rows(".to_experts", layer.inputs[0]);
     layer.dimensions[3] /= sharers;
     LayerId id = add_product(layer, false);
