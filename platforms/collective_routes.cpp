@@ -103,18 +103,20 @@ class Router {
       const std::size_t first = routes_.legs.size();
       const Member& next = own[(place + 1) % own.size()];
       const double link_s = add_within_node(seat, next.seat, sent * (1 - outward));
-      routes_.legs.back().turns_back =
-          next.is_like && machine_.node(seat.node).group_of(seat.worker).peer_link_is_switched;
+      const bool is_switched =
+          seat.worker != kNoId && machine_.node(seat.node).group_of(seat.worker).peer_link_is_switched;
+      routes_.legs.back().turns_back = next.is_like && is_switched;
       latency_s += (1 - outward_steps) * (curve_ != nullptr ? step_latency_s_ : link_s);
       // Where each pair has a cable, an all-to-all uses them all.
-      const bool has_cables = routes_.legs.size() == first + 1 && seat.worker != kNoId && curve_ == nullptr &&
-                              !machine_.node(seat.node).group_of(seat.worker).peer_link_is_switched;
+      const bool has_cables =
+          routes_.legs.size() == first + 1 && seat.worker != kNoId && curve_ == nullptr && !is_switched;
       if (call_.kind == Kind::all_to_all && has_cables) routes_.legs.back().efficiency = local - 1;
     }
     if (outward > 0) {
-      const std::vector<Member>& next = nodes_[(node + 1) % nodes_.size()];
-      latency_s += outward_steps * add_across_nodes(seat, next[place % next.size()].seat, sent * outward);
-      routes_.legs.back().turns_back = next[place % next.size()].is_like;
+      const std::vector<Member>& next_node = nodes_[(node + 1) % nodes_.size()];
+      const Member& next = next_node[place % next_node.size()];
+      latency_s += outward_steps * add_across_nodes(seat, next.seat, sent * outward);
+      routes_.legs.back().turns_back = next.is_like;
     }
     return latency_s;
   }

@@ -34,8 +34,7 @@ std::vector<Collective::Kind> kinds_with(double bus_share, double ranks, bool re
   std::vector<Collective::Kind> kinds;
   for (const auto kind : {all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, send}) {
     const bool fits_operation = kind == send || reduces == (kind == all_reduce || kind == reduce_scatter);
-    const double share = kind == send || kind == broadcast ? 1 : sent_share({kind}, ranks);
-    if (fits_operation && has_root == (kind == broadcast) && std::abs(bus_share / share - 1) < 0.02)
+    if (fits_operation && has_root == (kind == broadcast) && std::abs(bus_share / sent_share({kind}, ranks) - 1) < 0.02)
       kinds.push_back(kind);
   }
   return kinds;

@@ -39,10 +39,11 @@ MemoryLinks::MemoryLinks(const Machine& machine, std::uint32_t like_ranks, const
     for (const BusId bus : route.link.via) wires.push_back(buses[bus]);
     flows.add_route(endpoints_[route.source], endpoints_[route.target], wires);
   }
+  if (like_ranks == 1) return;
   // For the legs that turn back at the switch. With like ranks, a peer route crosses only its two ports.
   std::set<MemoryId> looped;
   for (const Route& route : machine.routes()) {
-    if (like_ranks == 1 || route.source == kHostRam || route.target == kHostRam || route.link.via.empty() ||
+    if (route.source == kHostRam || route.target == kHostRam || route.link.via.empty() ||
         !looped.insert(route.source).second)
       continue;
     const Route& back = machine.routes()[machine.direct_route(route.target, route.source)];
