@@ -147,7 +147,9 @@ def read_measurements(folder: Path, gpu: str) -> list[Measurement]:
     return found
 
 
-def price(platform: str, measurements: list[Measurement]) -> list[tuple[float, float | None]]:
+def price(
+    platform: str, measurements: list[Measurement], settings: tuple[str, ...] = ()
+) -> list[tuple[float, float | None]]:
     """The time of each, in a burst or repeated as it was measured, and its draw when repeated."""
     calls = {(kernel, one.precision, one.shape) for one in measurements for kernel in one.kernels}
     tasks = [{"kernel": kernel, "precision": precision, "shape": shape} for kernel, precision, shape in sorted(calls)]
@@ -155,6 +157,7 @@ def price(platform: str, measurements: list[Measurement]) -> list[tuple[float, f
         json.dump({"format": 1, "tasks": tasks}, graph)
         graph.flush()
         command = [str(BIN / "dagcast"), "costs", "--platform", platform, "--workload", graph.name, "--json"]
+        command += [f"--set={change}" for change in settings]
         rows: list[dict[str, Any]] = measure(command).result()["kernels"]
     costs = {(row["kernel"], row["precision"], row["shape"]): row for row in rows if row["group"] == "gpu"}
     prices = []
@@ -166,9 +169,9 @@ def price(platform: str, measurements: list[Measurement]) -> list[tuple[float, f
     return prices
 
 
-def time_ratios(platform: str, measurements: list[Measurement]) -> list[float]:
+def time_ratios(platform: str, measurements: list[Measurement], settings: tuple[str, ...] = ()) -> list[float]:
     """Predicted over measured."""
-    prices = price(platform, measurements)
+    prices = price(platform, measurements, settings)
     return [
         (time_s + LAUNCH_S * one.has_launch) / one.time_s for one, (time_s, _) in zip(measurements, prices, strict=True)
     ]

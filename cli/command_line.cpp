@@ -86,24 +86,76 @@ void add_simulation_options(CLI::App& command, RunRequest& request, std::string&
   add_force_flag(command, request.force);
 }
 
+constexpr const char* kRobustHelp = "Test the verdict against the errors of costs and links, and on other runtimes";
+constexpr const char* kFiguresHelp = "Also draw figures for a paper, as PDF and SVG";
+
+CLI::Option* add_executor_options(CLI::App& command, Executor& executor) {
+  add_number(command, "--jobs", executor.jobs, 1, kMostSeeds * 10,
+             "Runs at once; by default all cores, or 16 array tasks on Slurm")
+      ->default_str("");
+  auto* name = command.add_option("--executor", executor.name, "local or slurm")->capture_default_str();
+  command
+      .add_option("--sbatch", executor.sbatch_options,
+                  "An option for sbatch, as in --sbatch=--time=30; may be repeated")
+      ->type_name("OPTION")
+      ->allow_extra_args(false);
+  return name;
+}
+
+CLI::App& add_search_command(CLI::App& app, SearchRequest& request, SearchFlags& flags, bool& as_json) {
+  CLI::App& command = *app.add_subcommand("search", "Find the best point of a grid, without running all of it");
+  command.add_option("file", request.path, "A study file with the block 'search'; or give its fields as flags");
+  const auto add = [&](const char* flag, std::vector<std::string>& values, const char* type, const char* help) {
+    return command.add_option(flag, values, help)->type_name(type)->allow_extra_args(false)->check(refuse_empty);
+  };
+  add("--platform", flags.fields["platforms"], "NAME|FILE", "A platform; this and the next seven may be repeated");
+  add("--workload", flags.fields["workloads"], "NAME|FILE", "A workload");
+  add("--runtime", flags.fields["runtimes"], "NAME|FILE", kRuntimeHelp);
+  add("--scheduler", flags.fields["schedulers"], "NAME", kSchedulerHelp);
+  add("--eviction", flags.fields["evictions"], "NAME", "Eviction policy");
+  add("--set", flags.fixed, "PATH=VALUE", "Change a field of the platform");
+  add("--vary", flags.varied, "PATH=VALUES",
+      "A list such as 1,2,4, a range such as '1GiB to 8GiB by 64MiB', or workload.plan=all");
+  add("--pair", flags.pairs, "PATH,PATH", "Varied paths that take their values in step");
+  add("--minimize,--minimise", flags.goal["minimize"], "FIGURE",
+      "time, energy, cost, another figure, or a varied path");
+  add("--maximize,--maximise", flags.goal["maximize"], "FIGURE", "Such as samples_per_s");
+  add("--limit", flags.goal["limits"], "LIMIT", "Such as 'time <= 2s' or 'time <= best + 10%'; may be repeated");
+  add("--points", flags.goal["points"], "N", "The most points to try; by default a seventh, and 48 to 400");
+  add("--points-per-round", flags.goal["points_per_round"], "N", "Points that are run side by side");
+  add("--price-per-kwh", flags.fields["price_per_kwh"], "PRICE", "For a cost");
+  add("--price-per-gpu-hour", flags.goal["price_per_gpu_hour"], "PRICE", "Likewise");
+  add("--runs", flags.fields["runs"], "N", "Fresh seeds for each finalist; 10 by default");
+  add("--seed", flags.fields["seed"], "N", "The seed of each point's first run; 1 by default");
+  add("--noise", flags.fields["noise"], "NOISE", "As for run; measured by default");
+  command.add_option("--out", request.out_folder, "The folder for the results; a search resumes there")
+      ->type_name("DIR")
+      ->check(refuse_empty);
+  add_executor_options(command, request.executor);
+  command.add_flag("--figures", request.wants_figures, kFiguresHelp);
+  command.add_flag("--json", as_json, "Print JSON in place of tables");
+  add_force_flag(command, request.force);
+  add_plugin_option(command);
+  command.footer(
+      "Examples:\n  dagcast search examples/searches/power-cap.yaml --out power-cap\n"
+      "  dagcast search --platform dgx-h100 --workload llama3-8b:batch=32 --vary workload.plan=all --minimize time");
+  return command;
+}
+
 CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
   CLI::App& command = *app.add_subcommand("study", "Run a grid of simulations, and report on it");
   command.add_option("file", request.path, "The study file")->required();
   command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
       ->type_name("DIR");
-  add_number(command, "--jobs", request.jobs, 1, kMostSeeds * 10,
-             "Runs at once; by default all cores, or 16 array tasks on Slurm")
-      ->default_str("");
   auto* dry_run = command.add_flag("--dry-run", request.dry_run, "Only check and count the runs");
-  auto* executor = command.add_option("--executor", request.executor, "local or slurm")->capture_default_str();
-  command
-      .add_option("--sbatch", request.sbatch_options, "An option for sbatch, as in --sbatch=--time=30; may be repeated")
-      ->type_name("OPTION")
-      ->allow_extra_args(false);
+  auto* executor = add_executor_options(command, request.executor);
+  command.add_flag("--robust", request.is_robust, kRobustHelp);
+  command.add_flag("--figures", request.wants_figures, kFiguresHelp);
   auto* shard =
       add_parsed(command, "--shard", request.shard, parse_shard, "Do only this part of the runs, counted from 1")
           ->type_name("I/N")
           ->excludes(executor);
+  command.add_flag("--listed", request.is_listed)->needs(shard)->group("");
   command.add_option("--merge", request.merged_folders, "Take the runs from these shards' folders, and start none")
       ->type_name("DIR")
       ->excludes(executor, shard, dry_run);
@@ -215,6 +267,10 @@ int dispatch(const std::vector<std::string>& arguments) {
   add_number(compare, "--jobs", several.jobs, 1, kMostJobs, "Runs at once");
   add_parsed(compare, "--price-per-kwh", several.price_per_kwh, parse_price, "Also give the cost of the energy")
       ->type_name("PRICE");
+  compare.add_flag("--robust", several.is_robust, kRobustHelp);
+  compare.add_option("--figures", several.figures_folder, "Write figures and tables for a paper in this folder")
+      ->type_name("DIR")
+      ->check(refuse_empty);
   compare.footer("Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
 
   CLI::App& costs = *app.add_subcommand("costs", "List a workload's kernels, with their costs on a platform");
@@ -224,6 +280,10 @@ int dispatch(const std::vector<std::string>& arguments) {
 
   StudyRequest grid;
   const CLI::App& study = add_study_command(app, grid);
+
+  SearchRequest question;
+  SearchFlags space;
+  const CLI::App& search = add_search_command(app, question, space, as_json);
 
   CalibrationRequest calibration;
   bool only_lists = false;
@@ -292,7 +352,10 @@ int dispatch(const std::vector<std::string>& arguments) {
     if (error.get_exit_code() == 0) return app.exit(error);
     reject("{}\nRun with --help for the usage.", explain(app, error));
   }
-  const ExitStatus status = study.parsed() ? study_command(grid) : conform.parsed() ? conform_command(policies) : kDone;
+  ExitStatus status = kDone;
+  if (study.parsed()) status = study_command(grid);
+  if (search.parsed()) status = search_command(question, space, as_json);
+  if (conform.parsed()) status = conform_command(policies);
   if (run.parsed()) run_command(single, report_path, as_json);
   if (compare.parsed()) compare_command(several, as_json);
   if (costs.parsed()) costs_command(single, as_json);

@@ -5,6 +5,7 @@
 #include "calibrate/calibration.hpp"
 #include "study/comparison.hpp"
 #include "study/runner.hpp"
+#include "study/search/search_runner.hpp"
 
 namespace dagcast {
 
@@ -24,11 +25,21 @@ struct RealRuns {
   std::string samples_path;  // that stand for them
 };
 
+/// The fields of a study file, as `dagcast search` takes them in place of one.
+struct SearchFlags {
+  std::map<std::string, std::vector<std::string>> fields;  // of the file
+  std::map<std::string, std::vector<std::string>> goal;    // of its block `search`
+  std::vector<std::string> fixed;                          // PATH=VALUE
+  std::vector<std::string> varied;                         // PATH=VALUES
+  std::vector<std::string> pairs;                          // PATH,PATH
+};
+
 // One file each. Results go to standard output, and warnings to standard error.
 void run_command(const RunRequest& request, const std::string& report_path, bool as_json);
 void compare_command(const ComparisonRequest& request, bool as_json);
 void costs_command(const RunRequest& request, bool as_json);
 ExitStatus study_command(const StudyRequest& request);
+ExitStatus search_command(const SearchRequest& request, const SearchFlags& flags, bool as_json);
 void calibrate_command(const CalibrationRequest& request, bool only_lists);
 void validate_command(const RunRequest& request, const RealRuns& real, bool as_json);
 void export_command(const std::string& platform_source, const std::string& workload, const std::string& output_path,

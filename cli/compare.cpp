@@ -4,17 +4,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {
-
-std::string with_margin(const std::optional<Series>& series, std::string (*format)(double)) {
-  if (!series) return "unknown";
-  if (!series->high) return format(series->mean);
-  return fmt::format("{} +/- {}", format(series->mean), format_share(*series->high - series->mean, series->mean));
-}
 
 std::string short_number(std::optional<double> number, const char* unit) {
   return number ? fmt::format("{:.4g}{}", *number, unit) : "unknown";
@@ -46,6 +41,34 @@ std::string describe_bound(const Analysis& analysis, const Contest& setting) {
   const double bound_s = shared_lower_bound_s(analysis, setting);
   if (first.training) return format_seconds(bound_s / static_cast<double>(first.training->steps)) + " a step";
   return format_seconds(bound_s) + (first.latency_s ? " for the makespan" : "") + describe_recorded(first.recorded_s);
+}
+
+// Those that have the same share a line.
+void print_expected_errors(const Comparison& comparison, const Contest& setting) {
+  std::vector<Row> rows{{}, {"scheduler", "expected error"}};
+  for (const std::size_t member : setting.members) {
+    const std::string name = comparison.study.policy_label(member);
+    const std::string& text = comparison.analysis.configurations[member].expected_error.text;
+    if (rows.back().back() == text) {
+      rows.back().front() += ", " + name;
+    } else {
+      rows.push_back({name, text});
+    }
+  }
+  print_table(rows, 2);
+}
+
+void print_explanation(const Explanation& explanation) {
+  for (const Gap& gap : explanation.gaps) print_paragraph(gap.text);
+  if (!explanation.gains_text.empty()) print_paragraph(explanation.gains_text);
+}
+
+void print_trials(const Robustness& robustness) {
+  std::vector<Row> rows{{}, {"trial", "verdict", "fastest", "margin"}};
+  for (const Trial& trial : robustness.trials)
+    rows.push_back({trial.change, trial.outcome, join(trial.leaders),
+                    trial.margin ? fmt::format("{:+.1f}%", 100 * *trial.margin) : ""});
+  if (!robustness.trials.empty()) print_table(rows, 3);
 }
 
 void print_setting(const Comparison& comparison, const Contest& setting) {
@@ -80,9 +103,14 @@ void print_setting(const Comparison& comparison, const Contest& setting) {
   print_table(states, 2);
   print_table(causes, 3);
   print_table(costs, 2);
+  print_expected_errors(comparison, setting);
+  if (setting.explanation) print_explanation(*setting.explanation);
+  if (setting.robustness) print_trials(*setting.robustness);
   if (analysis.settings.size() == 1) return;
-  print_table(
-      {{}, {std::string(setting.metrics[0].noun), setting.verdicts[0].text}, {"energy", setting.verdicts[1].text}}, 2);
+  std::vector<Row> verdicts{
+      {}, {std::string(setting.metrics[0].noun), setting.verdicts[0].text}, {"energy", setting.verdicts[1].text}};
+  if (setting.robustness) verdicts.push_back({"robust", setting.robustness->text});
+  print_table(verdicts, 2);
 }
 
 void print_comparison(const ComparisonRequest& request, const Comparison& comparison) {
@@ -98,6 +126,7 @@ void print_comparison(const ComparisonRequest& request, const Comparison& compar
   if (analysis.settings.size() > 1) fmt::print("\nOver all the runtimes:\n");
   print_headline(analysis);
   if (!request.report_path.empty()) print_table({{"report", request.report_path}}, 2);
+  if (!request.figures_folder.empty()) print_table({{"figures", request.figures_folder}}, 2);
 }
 
 }  // namespace

@@ -31,6 +31,17 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
   }
 }
 
+void print_paragraph(const std::string& text) {
+  constexpr std::size_t kWidth = 110;
+  std::size_t column = kWidth;
+  for (const std::string& word : split(printable(text), ' ')) {
+    const bool starts_line = column + 1 + word.size() > kWidth;
+    fmt::print("{}{}", starts_line ? "\n" : " ", word);
+    column = (starts_line ? 0 : column + 1) + word.size();
+  }
+  fmt::print("\n");
+}
+
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) fmt::print(stderr, "dagcast: warning: {}\n", warning);
 }
@@ -43,7 +54,9 @@ Listener make_listener(bool only_on_terminal) {
     if (!*bar) bar->emplace(static_cast<double>(total));
     (*bar)->advance(static_cast<double>(done - std::exchange(shown, done)));
     (*bar)->start(fmt::format("{} of {} runs", done, total), 0);
-    if (done == total) *bar = std::nullopt;
+    if (done < total) return;
+    *bar = std::nullopt;
+    shown = 0;
   };
   const auto note = [=](const std::string& text) {
     fmt::print(stderr, "{}dagcast: {}\n", is_terminal ? "\r\033[K" : "", printable(text));
@@ -93,6 +106,22 @@ std::string describe_scheduler(const std::string& given, const std::map<std::str
   std::vector<std::string> items;
   for (const auto& [name, value] : added) items.push_back(fmt::format("{}={}", name, value));
   return items.empty() ? given : fmt::format("{} ({})", given, join(items));
+}
+
+std::string with_margin(const std::optional<Series>& series, std::string (*format)(double)) {
+  if (!series) return "unknown";
+  if (!series->high) return format(series->mean);
+  return fmt::format("{} +/- {}", format(series->mean), format_share(*series->high - series->mean, series->mean));
+}
+
+std::string describe_axes(const Study& study) {
+  std::vector<std::string> axes;
+  for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
+    const Factor& own = study.factors[factor];
+    if (own.levels.size() > 1 && !own.leader)
+      axes.push_back(fmt::format("{} {}", own.levels.size(), study.axis_name(factor)));
+  }
+  return join(axes, " x ");
 }
 
 std::string format_share(double part, double whole) {

@@ -17,6 +17,8 @@ inline Row operator+(Row left, const Row& right) {
 
 /// Aligned columns. The first `text_columns` are flush left, and the figures after them flush right.
 void print_table(const std::vector<Row>& rows, std::size_t text_columns);
+/// After an empty line, and wrapped.
+void print_paragraph(const std::string& text);
 void print_warnings(const std::vector<std::string>& warnings);
 
 /// Notes on standard error, and a bar there unless `only_on_terminal` forbids it.
@@ -34,6 +36,10 @@ std::string describe_path(const CriticalPath& path);
 std::string describe_overheads(const WorkerResult& times);
 /// "darts (prefetch=10)": as it was typed, with the options that the runtime added
 std::string describe_scheduler(const std::string& given, const std::map<std::string, std::string>& options);
+/// "1.2 s +/- 0.5%"
+std::string with_margin(const std::optional<Series>& series, std::string (*format)(double));
+/// "3 devices.gpu.count x 2 scheduler"
+std::string describe_axes(const Study& study);
 /// "12.5%"; 0% of nothing.
 std::string format_share(double part, double whole);
 /// "80.0% measured, 20.0% estimated"

@@ -126,7 +126,8 @@ void print_summary(const RunResult& result) {
                  : "")},
        {"evictions", format_count(result.evictions)},
        {"of the overhead", describe_overheads(sum_of(result.workers))},
-       {"kernel costs", describe_costs(result.cost_share)}});
+       {"kernel costs", describe_costs(result.cost_share)},
+       {"expected error", result.expected_error.text}});
   if (result.network_bytes > 0)
     rows.push_back(
         {"network", fmt::format("{}, {}", format_bytes(result.network_bytes),

@@ -6,6 +6,7 @@
 #include "cli/printing.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "study/sweep/further_runs.hpp"
 
 namespace dagcast {
 namespace {
@@ -15,13 +16,10 @@ constexpr std::size_t kMostFailuresListed = 5;
 
 void print_size(const StudyRequest& request, const StudyOutcome& outcome) {
   const Study& study = outcome.study;
-  std::vector<std::string> factors;
-  for (const Factor& factor : study.factors) {
-    if (factor.levels.size() > 1) factors.push_back(fmt::format("{} {}", factor.levels.size(), factor.name));
-  }
-  factors.push_back(fmt::format("{} seed", study.runs));
-  std::vector<Row> rows{{"study", study.title},
-                        {"grid", fmt::format("{} runs: {}", study.run_count(), join(factors, " x "))}};
+  const std::string axes = describe_axes(study);
+  std::vector<Row> rows{
+      {"study", study.title},
+      {"grid", fmt::format("{} runs: {}{}{} seed", study.run_count(), axes, axes.empty() ? "" : " x ", study.runs)}};
   if (request.shard)
     rows.push_back(
         {"shard", fmt::format("{} of {}: {} runs", request.shard->number, request.shard->count, outcome.runs)});
@@ -37,6 +35,7 @@ void print_settings(const Study& study, const Analysis& analysis) {
   if (study.setting_count() == 1 || study.setting_count() > kMostSettingsListed) return;
   const bool has_rivals = study.policy_count() > 1;
   std::vector<Row> rows{{}, {"setting", has_rivals ? "fastest" : "time", has_rivals ? "least energy" : "energy"}};
+  if (study.is_robust) rows.back().emplace_back("robust");
   for (const Contest& setting : analysis.settings) {
     const Summary& only = analysis.configurations[setting.members.front()];
     const auto figure = [&](const std::optional<Series>& series, std::string (*format)(double), const char* suffix) {
@@ -45,6 +44,9 @@ void print_settings(const Study& study, const Analysis& analysis) {
     };
     if (has_rivals) {
       rows.push_back({setting.label, setting.verdicts[0].outcome, setting.verdicts[1].outcome});
+      if (const std::optional<Robustness>& test = setting.robustness)
+        rows.back().push_back(test->holds ? (*test->holds ? "holds" : "depends on " + test->decided_by.value())
+                                          : "not tested");
     } else if (only.training) {
       const std::string batch = fmt::format(" of {} samples", format_count(only.training->samples_per_step()));
       rows.push_back({setting.label,
@@ -55,7 +57,7 @@ void print_settings(const Study& study, const Analysis& analysis) {
                       figure(only.energy_j, format_joules, "")});
     }
   }
-  print_table(rows, 3);
+  print_table(rows, 4);
 }
 
 // Without a baseline the only cases that fail are those with unfinished runs.
@@ -87,6 +89,11 @@ ExitStatus print_gate(const StudyRequest& request, const std::vector<GateCase>& 
 }  // namespace
 
 ExitStatus study_command(const StudyRequest& request) {
+  if (request.is_listed) {
+    run_listed(request.path, request.out_folder, request.shard.value(), std::max(1U, request.executor.jobs),
+               make_listener(false));
+    return kDone;
+  }
   const StudyOutcome outcome = run_study(request, make_listener(false));
   print_size(request, outcome);
   if (request.dry_run) return kDone;
@@ -97,7 +104,8 @@ ExitStatus study_command(const StudyRequest& request) {
     print_headline(*outcome.analysis);
     gate_status = print_gate(request, outcome.gate);
     const std::filesystem::path folder = request.out_folder;
-    print_table({{}, {"results", folder / "results.csv"}, {"report", folder / "report.html"}}, 2);
+    print_table(
+        {{}, {"results", folder / "results.csv"}, {"report", folder / "report.html"}, {"paper", folder / "paper"}}, 2);
   }
   if (outcome.unfinished_runs > 0) {
     print_warnings({fmt::format("{} of {} runs did not finish; {} gives their causes", outcome.unfinished_runs,

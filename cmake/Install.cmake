@@ -26,6 +26,7 @@ install_helper(starpu simgrid)
 install_helper(native native)
 install_helper(meter native)
 install(PROGRAMS calibrate/pytorch/dagcast_measure.py DESTINATION ${base}/libexec/dagcast)
+install(FILES python/dagcast/figures.py DESTINATION ${base}/libexec/dagcast RENAME dagcast_figures.py)
 
 # Under the name that the loader asks for, and not as a link, which a wheel cannot hold.
 foreach(mode IN ITEMS simgrid native)

@@ -45,6 +45,13 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+std::string join_as_list(std::vector<std::string> parts) {
+  if (parts.size() < 2) return join(parts);
+  const std::string last = std::move(parts.back());
+  parts.pop_back();
+  return join(parts) + " and " + last;
+}
+
 std::string printable(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = std::iscntrl(static_cast<unsigned char>(c)) != 0 ? '?' : c;

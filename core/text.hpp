@@ -12,6 +12,9 @@ std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// "a, b and c"
+std::string join_as_list(std::vector<std::string> parts);
+
 /// With a question mark for each control character.
 std::string printable(std::string_view text);
 

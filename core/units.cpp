@@ -28,6 +28,10 @@ constexpr std::array kTimeUnits{Unit{"s", 1},     Unit{"sec", 1},        Unit{"m
 constexpr std::array kPowerUnits{Unit{"W", 1},    Unit{"w", 1},     Unit{"kW", 1e3}, Unit{"KW", 1e3},
                                  Unit{"kw", 1e3}, Unit{"mW", 1e-3}, Unit{"MW", 1e6}};
 
+constexpr std::array kEnergyUnits{Unit{"J", 1},    Unit{"j", 1},      Unit{"mJ", 1e-3},
+                                  Unit{"kJ", 1e3}, Unit{"kj", 1e3},   Unit{"KJ", 1e3},
+                                  Unit{"MJ", 1e6}, Unit{"Wh", 3.6e3}, Unit{"kWh", 3.6e6}};
+
 // Keeps every product and quotient of quantities finite.
 constexpr double kLargestQuantity = 1e30;
 constexpr double kSmallestRate = 1e-6;
@@ -145,6 +149,11 @@ Bytes parse_bytes(std::string_view text) {
 double parse_seconds(std::string_view text) {
   return parse_quantity(text, "a time", "10us, 20ms or 1.5s",
                         [](std::string_view unit) { return find_factor(kTimeUnits, lower_case(unit)); });
+}
+
+double parse_joules(std::string_view text) {
+  return parse_quantity(text, "an energy", "500J, 2kJ or 1kWh",
+                        [](std::string_view unit) { return find_factor(kEnergyUnits, unit); });
 }
 
 double parse_hertz(std::string_view text) {

@@ -19,6 +19,7 @@ double parse_bytes_per_second(std::string_view text);
 double parse_flops(std::string_view text);
 double parse_flops_per_second(std::string_view text);
 double parse_watts(std::string_view text);
+double parse_joules(std::string_view text);
 double parse_hertz(std::string_view text);
 /// "70%" is 0.7. The sign is required, since a bare 1 could mean 1% or 100%.
 double parse_percentage(std::string_view text);

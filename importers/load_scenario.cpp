@@ -7,6 +7,7 @@
 #include "importers/load.hpp"
 #include "sim/hosting/policy_lookup.hpp"
 #include "sim/scenario/adaptation.hpp"
+#include "sim/scenario/deviations.hpp"
 #include "sim/scenario/idle_settings.hpp"
 #include "sim/scenario/run_context.hpp"
 #include "workloads/training/training_plan.hpp"
@@ -51,6 +52,7 @@ Scenario load_scenario(const RunRequest& request) {
   TaskGraph graph = load_workload_for(request, platform);
   if (!platform) platform = recorded_platform(graph, request.workload, request.overrides, request.runtime);
   check_choice_of_runtime(request, *platform, graph);
+  deviate(*platform, request.deviations);
   return with_place([&] { return fmt::format("{} on {}", request.workload, request.platform); },
                     [&] {
                       adapt_graph(graph, *platform);

@@ -293,6 +293,12 @@ std::optional<KernelProfile> deciding_profile(const DeviceGroup& group, const Op
   return profile;
 }
 
+std::string error_class_of(const Operation& operation, CostClass source) {
+  const KernelInfo* kernel = find_kernel(operation.kernel);
+  return std::string(kCostClassNames.at(static_cast<std::size_t>(source))) + " " +
+         std::string(kKernelFamilyNames.at(kernel == nullptr ? 0 : static_cast<std::size_t>(kernel->family)));
+}
+
 bool is_same_layer(const Shape& one, const Shape& other) {
   return one.size() > 1 && one.size() == other.size() && std::equal(one.begin() + 1, one.end(), other.begin() + 1);
 }
@@ -322,6 +328,9 @@ std::vector<Cost> costs_on(const DeviceGroup& group, const Operation& operation)
     cost.time_s = cost.time_s * slowdown_of(group, operation) / group.speedup;
     if (group.speedup != 1) cost.source = std::max(cost.source, CostClass::extrapolated);
     if (operation.is_fixed) std::tie(cost.time_s, cost.source) = given;
+    if (group.cost_deviations.empty()) continue;
+    const auto deviation = group.cost_deviations.find(error_class_of(operation, cost.source));
+    if (deviation != group.cost_deviations.end()) cost.time_s *= deviation->second;
   }
   std::ranges::stable_sort(costs, {}, &Cost::time_s);
   return costs;

@@ -27,6 +27,9 @@ struct Cost {
   double tail_s = 0;  // the part of the time that leaves the device unused
 };
 
+/// The costs that are taken to be wrong together: those of one source and one family of kernels.
+std::string error_class_of(const Operation& operation, CostClass source);
+
 /// The first dimension counts samples or rows, so shapes that differ only there are the same layer.
 bool is_same_layer(const Shape& one, const Shape& other);
 

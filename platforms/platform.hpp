@@ -110,7 +110,8 @@ struct DeviceGroup {
   double bandwidth_efficiency = kDefaultBandwidthEfficiency;
   double kernel_latency_s = 0;
   double speedup = 1;
-  FactorByKernel slowdowns;  // a run takes them from its runtime
+  FactorByKernel slowdowns;        // a run takes them from its runtime
+  FactorByKernel cost_deviations;  // by error_class_of, in a test of a verdict
   std::map<std::string, std::vector<KernelSample>, std::less<>> kernels;
   std::map<std::string, std::vector<KernelFit>, std::less<>> fits;
 

@@ -26,7 +26,7 @@ target_link_options(dagcast_sim PRIVATE LINKER:-Bsymbolic-functions)
 set(folders core platforms workloads importers kernels schedulers sim)
 list(TRANSFORM folders REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/\\1/*" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER model_sources INCLUDE REGEX "\\.(cpp|hpp|yaml)$")
+list(FILTER model_sources INCLUDE REGEX "\\.(cpp|hpp|inc|yaml)$")
 set(hash_file ${CMAKE_CURRENT_BINARY_DIR}/generated/source_hash.inc)
 add_custom_command(OUTPUT ${hash_file} DEPENDS ${model_sources} VERBATIM COMMENT "Hashing the model's sources"
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${hash_file} "-DSOURCES=${model_sources}"

@@ -8,6 +8,7 @@
 #include "core/registry.hpp"
 #include "sim/hosting/plugins.hpp"
 #include "sim/hosting/policy_lookup.hpp"
+#include "sim/results/expected_error.hpp"
 #include "sim/results/lower_bound.hpp"
 #include "sim/results/run_profile.hpp"
 #include "sim/results/training_result.hpp"
@@ -121,8 +122,7 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
   // A schedule that meets the bound sums the same times in another order, which may differ in the last digits.
   if (result.lower_bound_s < result.makespan_s * (1 + 1e-9))
     result.lower_bound_s = std::min(result.lower_bound_s, result.makespan_s);
-  if (request.profile_size > 0)
-    result.profile = profile_run(scenario, trace, result, ledger.critical_path(), request.profile_size);
+  if (request.profile_size > 0) result.profile = profile_run(scenario, ledger, result, request.profile_size);
   result.warnings = scenario.warnings;
   std::ranges::copy(doubts_about_scheduler_names(scenario.machine.runtime()), std::back_inserter(result.warnings));
   doubt_replay(scenario, request, result);
@@ -131,6 +131,7 @@ RunResult record_run(const Scenario& scenario, const RunRequest& request,
     result.warnings.emplace_back(
         "the trace shows only what was simulated; simulated_ranks=all and simulated_microbatches=all show the rest");
   summarise_training(scenario, ledger, result);
+  result.expected_error = expected_error(scenario, result);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "sim/request.hpp"
 #include "sim/result.hpp"
 
 // An unknown figure is null, never 0.
@@ -35,6 +36,10 @@ using Json = nlohmann::ordered_json;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void to_json(Json& json, const CostShare& share);
 void to_json(Json& json, const CriticalPath& path);
+void to_json(Json& json, const ExpectedError& error);
+void to_json(Json& json, const Reloads& reloads);
+void to_json(Json& json, const RunRequest& request);
+void from_json(const Json& json, RunRequest& request);
 void to_json(Json& json, const TrainingResult& training);
 void to_json(Json& json, const WorkerResult& worker);
 void to_json(Json& json, const RunResult& result);

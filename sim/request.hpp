@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,12 @@ struct RunRequest {
   std::string engine = "simgrid";
   std::string noise = "none";
   std::uint64_t seed = 1;
-  std::string trace_path;                 // empty for no trace
-  std::uint32_t profile_size = 0;         // internal: see profile_run
-  std::vector<std::string> plugins = {};  // each as for --plugin
-  std::string runtime = {};               // a name or a file; empty for the platform's own
-  bool force = false;                     // as --force, for the trace
+  std::string trace_path;                         // empty for no trace
+  std::uint32_t profile_size = 0;                 // internal: see profile_run
+  std::vector<std::string> plugins = {};          // each as for --plugin
+  std::string runtime = {};                       // a name or a file; empty for the platform's own
+  bool force = false;                             // as --force, for the trace
+  std::map<std::string, double> deviations = {};  // internal: see deviate
 };
 
 }  // namespace dagcast

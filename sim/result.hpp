@@ -132,6 +132,23 @@ struct TrainingResult {
   std::uint64_t samples_per_step() const { return std::llround(samples_per_s.value_or(0) * step_s); }
 };
 
+/// Loads of one kind of data into a memory that had evicted them.
+struct Reloads {
+  std::string kind;        // of tensor, or else the start of the data's names
+  std::uint64_t data = 0;  // how many different ones
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Nine real times in ten lay between the prediction times 1 + low and times 1 + high, in the campaigns nearest to it.
+struct ExpectedError {
+  std::optional<double> low;  // nothing if no campaign is near
+  std::optional<double> high;
+  std::vector<std::string> campaigns;
+  std::uint64_t runs = 0;  // of those campaigns
+  std::string text;
+};
+
 /// The eviction policy of a runtime that has none.
 inline constexpr std::string_view kNoEviction = "none";
 
@@ -185,6 +202,8 @@ struct RunResult {
   std::map<std::string, std::string> scheduler_options;  // those given, and those that the runtime chose
   std::uint64_t scheduled_tasks = 0;                     // those that the scheduler placed, as opposed to ranks
   std::uint64_t scheduler_moves = 0;  // its loads, write-backs, drops, protections and early prefetches
+  std::vector<Reloads> reloads = {};  // the most bytes first
+  ExpectedError expected_error = {};
 
   bool bypasses_scheduler() const { return tasks > 0 && scheduled_tasks == 0 && scheduler_moves == 0; }
 };

@@ -1,6 +1,9 @@
 dagcast_layer(study . LINKS dagcast_importers
               PRIVATE Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::Digests)
 
+# The program draws with the Python package's own module.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/dagcast/figures.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dagcast_figures.py SYMBOLIC)
+
 # The report's page, its scripts and the plotting library become part of the program; see report/assets.cpp.
 set(small_plotly ${CMAKE_CURRENT_BINARY_DIR}/plotly.min.js)
 add_custom_command(OUTPUT ${small_plotly} DEPENDS ${PLOTLY_SCRIPT} VERBATIM COMMENT "Minifying plotly.js"

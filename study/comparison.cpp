@@ -9,7 +9,11 @@
 #include "sim/engine.hpp"
 #include "sim/hosting/plugins.hpp"
 #include "study/batch.hpp"
+#include "study/findings/explanation.hpp"
+#include "study/findings/robustness.hpp"
 #include "study/report/report.hpp"
+#include "study/study_folder.hpp"
+#include "study/sweep/executors.hpp"
 
 namespace dagcast {
 namespace {
@@ -63,12 +67,22 @@ std::vector<std::string> drop_misfits(Study& study) {
 
 // The file is opened first, so that a path that cannot be written fails before the runs, not after.
 Analysis run_and_analyse(const Study& study, const std::string& report_path, bool force,
-                         const std::function<std::vector<RunRecord>()>& run) {
-  if (report_path.empty()) return analyse(study, run());
+                         const std::function<std::vector<RunRecord>()>& run, const Simulator& simulate = {}) {
   Analysis analysis;
-  write_output(report_path, Seal::xml_comment, force, [&](std::ostream& out) {
-    std::vector<RunRecord> records = run();
+  std::vector<RunRecord> records;
+  const auto find_out = [&] {
+    records = run();
     analysis = analyse(study, records);
+    for (std::size_t setting = 0; setting < analysis.settings.size(); ++setting)
+      add_gains(study, analysis, setting, simulate);
+    if (study.is_robust) test_verdicts(study, analysis, simulate);
+  };
+  if (report_path.empty()) {
+    find_out();
+    return analysis;
+  }
+  write_output(report_path, Seal::xml_comment, force, [&](std::ostream& out) {
+    find_out();
     std::vector<Timeline> timelines;
     for (std::size_t index = 0; index < records.size(); ++index) {
       std::string& profile = records[index].result.profile;
@@ -84,6 +98,8 @@ Analysis run_and_analyse(const Study& study, const std::string& report_path, boo
 Comparison compare_schedulers(const ComparisonRequest& request, const Listener& listener) {
   Study study = study_of(request.common, request.schedulers, request.runs, request.runtimes);
   study.price_per_kwh = request.price_per_kwh;
+  study.is_robust = request.is_robust;
+  if (study.is_robust) check_robust(study);
   std::vector<std::string> inputs = plugin_paths();
   inputs.insert(inputs.end(), request.runtimes.begin(), request.runtimes.end());
   inputs.insert(inputs.end(), {request.common.platform, request.common.workload, request.common.runtime});
@@ -91,6 +107,8 @@ Comparison compare_schedulers(const ComparisonRequest& request, const Listener& 
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration)
     outputs.claim("--trace", trace_path_for(request.common.trace_path, study, configuration));
   outputs.claim("--report", request.report_path);
+
+  if (!request.figures_folder.empty()) make_folder(request.figures_folder);
 
   const std::vector<std::string> misfits = drop_misfits(study);
 
@@ -121,7 +139,12 @@ Comparison compare_schedulers(const ComparisonRequest& request, const Listener& 
     }
     return records;
   };
-  return {study, run_and_analyse(study, request.report_path, request.common.force, run_all)};
+  const Analysis analysis =
+      run_and_analyse(study, request.report_path, request.common.force, run_all, simulator_in_memory(jobs, listener));
+  if (!request.figures_folder.empty())
+    StudyFolder(request.figures_folder, StudyFolder::of_comparison())
+        .write({}, paper_of(study, analysis), true, outputs);
+  return {study, analysis};
 }
 
 RunResult run_with_report(RunRequest request, const std::string& report_path) {

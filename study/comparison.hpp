@@ -13,6 +13,8 @@ struct ComparisonRequest {
   std::optional<double> price_per_kwh;
   std::string report_path;                 // empty for no report
   std::vector<std::string> runtimes = {};  // none for that of `common`
+  bool is_robust = false;
+  std::string figures_folder = {};  // empty for none
 };
 
 /// A study of one setting for each runtime, in which any failure is an error.

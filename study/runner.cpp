@@ -1,20 +1,20 @@
 #include "study/runner.hpp"
 
-#include <unistd.h>
-
-#include <cstring>
 #include <sstream>
 
+#include "core/error.hpp"
 #include "core/io/files.hpp"
-#include "core/registry.hpp"
-#include "sim/engine.hpp"
+#include "study/analysis/analysis_json.hpp"
 #include "study/analysis/tables.hpp"
-#include "study/batch.hpp"
+#include "study/findings/explanation.hpp"
+#include "study/findings/robustness.hpp"
 #include "study/manifest.hpp"
+#include "study/plans.hpp"
 #include "study/report/report.hpp"
 #include "study/report/study_timelines.hpp"
 #include "study/study_file.hpp"
 #include "study/study_folder.hpp"
+#include "study/sweep/further_runs.hpp"
 #include "study/sweep/grid_check.hpp"
 
 namespace dagcast {
@@ -22,30 +22,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned kUsualArrayTasks = 16;
-
-/// A study's paths start from its own folder. Working there keeps them as typed, in every row and message.
-class WorkingFolder {
- public:
-  explicit WorkingFolder(const fs::path& folder) { fs::current_path(folder); }
-  WorkingFolder(const WorkingFolder&) = delete;
-  WorkingFolder& operator=(const WorkingFolder&) = delete;
-  ~WorkingFolder() {
-    std::error_code ignored;
-    fs::current_path(former_, ignored);
-  }
-
- private:
-  fs::path former_ = fs::current_path();
-};
-
 void check_flags(const StudyRequest& request) {
-  if (request.executor != "local" && request.executor != "slurm")
-    reject("--executor: {}", unknown_name("executor", request.executor, {"local", "slurm"}));
-  if (request.executor != "slurm" && !request.sbatch_options.empty()) reject("--sbatch needs --executor slurm");
+  request.executor.check();
   if (request.out_folder.empty() && !request.dry_run) reject("--out is required");
-  if (request.executor == "local" && request.jobs > kMostJobs)
-    reject("--jobs: the limit is {} on one machine", kMostJobs);
   for (const std::string& folder : request.merged_folders) {
     if (!is_folder(folder)) reject("--merge {}: no such folder", folder);
   }
@@ -59,75 +38,72 @@ void make_absolute(StudyRequest& request) {
   }
 }
 
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) reject("{}: cannot make a folder to write in: {}", folder.string(), error.message());
-}
-
-unsigned local_jobs(const Study& study, const StudyRequest& request) {
-  for (const Level& engine : study.factors[study.engine_factor()].levels) {
-    if (require_named(engines(), engine.text, "engine").needs_whole_machine) return 1;
-  }
-  return request.jobs > 0 && request.executor == "local" ? request.jobs : available_cores();
-}
-
-void execute(const Sweep& sweep, const StudyRequest& request, StudyOutcome& outcome, std::optional<FileLock>& lock) {
-  const unsigned jobs = local_jobs(sweep.study, request);
+void execute(Journal& journal, const StudyRequest& request, StudyOutcome& outcome, std::optional<FileLock>& lock,
+             const Listener& listener) {
+  const unsigned jobs = request.executor.local_jobs(outcome.study);
   std::vector<std::size_t> runs;
   if (request.merged_folders.empty()) {
-    sweep.journal.forget_failures();
-    runs = missing_runs(sweep, request.shard.value_or(Shard()));
+    journal.forget_failures();
+    runs = missing_runs(journal, request.shard.value_or(Shard()));
   }
   outcome.started_runs = runs.size();
-  outcome.started_tasks = check_grid(sweep.study, runs, jobs, sweep.listener);
+  outcome.started_tasks = check_grid(outcome.study, runs, jobs, listener);
   if (request.dry_run) return;
-  make_folder(sweep.journal.folder());
+  make_folder(journal.folder());
   // Shards only add runs, so they may share a folder.
-  if (!request.shard) {
-    lock.emplace(fs::path(request.out_folder) / ".running",
-                 fmt::format("--out {}: another study is running there; wait for it, or name another folder",
-                             request.out_folder));
-  }
+  if (!request.shard) StudyFolder(request.out_folder, StudyFolder::of_study()).lock(lock);
   if (!request.junit_path.empty()) make_folder(fs::path(request.junit_path).parent_path());
-  for (const std::string& folder : request.merged_folders) sweep.journal.copy_from(folder);
+  for (const std::string& folder : request.merged_folders) journal.copy_from(folder);
   if (runs.empty()) return;
-  if (request.executor == "local") {
-    run_locally(sweep, runs, jobs);
+  if (request.executor.name == "local") {
+    run_locally(journal, runs, jobs, listener);
   } else {
-    run_on_slurm(sweep, {request.path, fs::canonical(request.out_folder),
-                         request.jobs > 0 ? request.jobs : kUsualArrayTasks, request.sbatch_options});
+    run_on_slurm(journal, request.executor, {request.path}, fs::canonical(request.out_folder), listener);
   }
 }
 
-void claim_outputs(const StudyRequest& request, const Inputs& inputs) {
+// With the JUnit file claimed.
+Outputs outputs_of(const StudyRequest& request, const Inputs& inputs) {
   std::vector<std::string> paths{request.path, request.baseline_path};
   for (const auto& file : inputs.files()) paths.push_back(file.first);
   Outputs outputs(paths, request.force);
-  if (!request.out_folder.empty() && !request.shard) StudyFolder(request.out_folder).claim(outputs);
   outputs.claim("--junit", request.junit_path);
+  return outputs;
 }
 
-Analysis write_outputs(const Sweep& sweep, const StudyRequest& request, const std::string& study_text,
-                       std::span<const RunRecord> records) {
-  const Study& study = sweep.study;
-  Analysis analysis = analyse(study, records);
-  std::map<std::string, std::string> files;
+// What-ifs take further runs, so only a robust study has them for every setting.
+void follow_up(const Study& study, const Inputs& inputs, const StudyRequest& request, Analysis& analysis,
+               const Listener& listener) {
+  const Listener quiet{[](std::size_t, std::size_t) {}, listener.note};
+  FurtherRuns further(study, inputs, request.out_folder, study.is_robust ? listener : quiet);
+  const Simulator here = further.simulator({.jobs = request.executor.local_jobs(study)});
+  const std::optional<std::size_t> shown = most_telling_setting(analysis);
+  for (std::size_t setting = 0; setting < analysis.settings.size(); ++setting) {
+    if (study.is_robust || setting == shown) add_gains(study, analysis, setting, here);
+  }
+  if (study.is_robust) test_verdicts(study, analysis, further.simulator(request.executor));
+}
+
+void write_outputs(const Journal& journal, const StudyRequest& request, const StudyOutcome& outcome,
+                   const std::string& study_text, std::span<const RunRecord> records, const Listener& listener) {
+  const Study& study = outcome.study;
+  const Analysis& analysis = outcome.analysis.value();
+  const Paper paper = paper_of(study, analysis);
+  Files files{{"findings.json", findings_document(analysis, paper)}};
   const auto add = [&](const std::string& name, auto write, const auto&... parts) {
     std::ostringstream text;
     write(text, study, parts...);
     files[name] = std::move(text).str();
   };
   add("results.csv", write_results, records);
-  add("manifest.json", write_manifest, study_text, sweep.inputs, sha256_of(files.at("results.csv")));
+  add("manifest.json", write_manifest, study_text, journal.inputs(), sha256_of(files.at("results.csv")));
   add("summary.csv", write_summary, analysis);
   add("differences.csv", write_differences, analysis);
-  add("report.html", write_report, analysis, trace_timelines(sweep, analysis, local_jobs(study, request)));
-  // Again, since the runs may have taken days.
-  claim_outputs(request, sweep.inputs);
-  StudyFolder(request.out_folder).write(files);
-  return analysis;
+  add("report.html", write_report, analysis,
+      trace_timelines(study, journal, analysis, request.executor.local_jobs(study), listener));
+  // They are claimed again, since the runs may have taken days.
+  StudyFolder(request.out_folder, StudyFolder::of_study())
+      .write(std::move(files), paper, study.wants_figures, outputs_of(request, journal.inputs()));
 }
 
 // If this command stops early, CI must not find the last one's verdict.
@@ -147,18 +123,25 @@ StudyOutcome run_study(StudyRequest request, const Listener& listener) {
     withdraw_verdict(request);
   const std::string text = read_file(request.path);
   StudyOutcome outcome{parse_study(text, request.path)};
-  const Study& study = outcome.study;
+  Study& study = outcome.study;
+  study.is_robust |= request.is_robust;
+  study.wants_figures |= request.wants_figures;
+  if (study.is_robust) with_place([&] { return request.path; }, [&] { check_robust(study); });
   Baseline baseline = request.baseline_path.empty() ? Baseline() : read_baseline(request.baseline_path, study);
   make_absolute(request);
 
   const WorkingFolder working_folder(fs::path(request.path).parent_path());
+  expand_plans(study);
+  check_size(study);
   const Inputs inputs(study);
-  claim_outputs(request, inputs);
+  Outputs outputs = outputs_of(request, inputs);
+  if (!request.out_folder.empty() && !request.shard)
+    StudyFolder(request.out_folder, StudyFolder::of_study()).claim(outputs);
   if (has_verdict) withdraw_verdict(request);
-  Journal journal(study, inputs, request.out_folder.empty() ? "/dev/null" : request.out_folder);
-  const Sweep sweep{study, inputs, journal, listener};
+  Journal journal(inputs, fs::path(request.out_folder.empty() ? "/dev/null" : request.out_folder) / kGridRuns);
+  journal.turn_to(study.run_set());
   std::optional<FileLock> lock;
-  execute(sweep, request, outcome, lock);
+  execute(journal, request, outcome, lock, listener);
   const Shard shard = request.shard.value_or(Shard());
   for (std::size_t run = shard.number - 1; run < study.run_count(); run += shard.count) {
     ++outcome.runs;
@@ -167,7 +150,9 @@ StudyOutcome run_study(StudyRequest request, const Listener& listener) {
   if (request.dry_run || request.shard) return outcome;
 
   const std::vector<RunRecord> records = journal.read_all();
-  outcome.analysis = write_outputs(sweep, request, text, records);
+  outcome.analysis = analyse(study, records);
+  follow_up(study, inputs, request, *outcome.analysis, listener);
+  write_outputs(journal, request, outcome, text, records, listener);
   outcome.gate = check_against(study, records, std::move(baseline), request.tolerance);
   if (!request.junit_path.empty())
     write_output(request.junit_path, Seal::xml_comment, request.force,

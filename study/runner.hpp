@@ -10,9 +10,7 @@ namespace dagcast {
 struct StudyRequest {
   std::string path;
   std::string out_folder;
-  unsigned jobs = 0;  // 0 for the executor's usual number
-  std::string executor = "local";
-  std::vector<std::string> sbatch_options;
+  Executor executor;
   std::optional<Shard> shard;
   std::vector<std::string> merged_folders;
   bool dry_run = false;
@@ -20,6 +18,9 @@ struct StudyRequest {
   double tolerance = 0.02;
   std::string junit_path;
   bool force = false;
+  bool is_robust = false;  // these two are as the fields of the file
+  bool wants_figures = false;
+  bool is_listed = false;  // the file is a list of further runs
 };
 
 struct StudyOutcome {

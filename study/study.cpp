@@ -1,16 +1,13 @@
 #include "study/study.hpp"
 
-#include <array>
 #include <filesystem>
 #include <numeric>
 
 #include "core/options.hpp"
 #include "core/registry.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
 #include "platforms/files/presets.hpp"
 #include "platforms/files/runtime_file.hpp"
-#include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {
@@ -35,8 +32,43 @@ bool has_program_order(const std::string& runtime, const std::filesystem::path& 
 
 std::size_t Study::stride(std::size_t factor) const {
   std::size_t product = 1;
-  while (++factor < factors.size()) product *= factors[factor].levels.size();
+  for (factor = factors[factor].leader.value_or(factor) + 1; factor < factors.size(); ++factor)
+    product *= factors[factor].leader ? 1 : factors[factor].levels.size();
   return product;
+}
+
+std::vector<std::size_t> Study::axis(std::size_t factor) const {
+  const std::size_t first = factors[factor].leader.value_or(factor);
+  std::vector<std::size_t> members{first};
+  for (std::size_t other = first + 1; other < factors.size(); ++other) {
+    if (factors[other].leader == first) members.push_back(other);
+  }
+  return members;
+}
+
+std::string Study::axis_name(std::size_t factor) const {
+  std::vector<std::string> names;
+  for (const std::size_t member : axis(factor)) names.push_back(factors[member].name);
+  return join(names, " and ");
+}
+
+std::string Study::axis_text(std::size_t factor, std::size_t index) const {
+  std::vector<std::string> texts;
+  for (const std::size_t member : axis(factor)) texts.push_back(factors[member].levels[index].text);
+  return join(texts, " and ");
+}
+
+bool Study::ignores(std::size_t configuration, std::size_t factor) const {
+  const Factor& own = factors[factor];
+  if (!own.is_policy_option()) return false;
+  if (has_own_runtime(configuration)) return true;
+  const std::size_t policy = own.name.starts_with(kSchedulerPrefix) ? scheduler_factor() : eviction_factor();
+  return !own.takers[level_index(configuration, policy)];
+}
+
+RunSet Study::run_set() const {
+  return {configuration_count(), [this](std::size_t configuration) { return request(configuration * runs); }, runs,
+          first_seed, timeout_s};
 }
 
 RunRequest Study::request(std::size_t run) const {
@@ -49,19 +81,21 @@ RunRequest Study::request(std::size_t run) const {
                      .noise = noise,
                      .seed = first_seed + run % runs};
   for (const Level& fixed : overrides) request.overrides.push_back(fixed.text);
-  std::vector<std::string> options;
   for (std::size_t factor = kFirstVaried; factor < engine_factor(); ++factor) {
-    const std::string assignment = factors[factor].name + "=" + text(factor);
-    if (factors[factor].is_workload_option()) {
-      options.push_back(assignment.substr(kWorkloadPrefix.size()));
-    } else if (factors[factor].is_runtime) {
+    const Factor& own = factors[factor];
+    const std::string assignment = own.name + "=" + text(factor);
+    const std::string option = assignment.substr(assignment.find('.') + 1);
+    if (own.is_workload_option()) {
+      add_options(request.workload, own.name == kPlanPath ? text(factor) : option);
+    } else if (own.is_policy_option()) {
+      if (!ignores(run / runs, factor))
+        add_options(own.name.starts_with(kSchedulerPrefix) ? request.scheduler : request.eviction, option);
+    } else if (own.is_runtime) {
       request.runtime = text(factor);
     } else {
       request.overrides.push_back(assignment);
     }
   }
-  if (!options.empty())
-    request.workload += (parse_spec(request.workload).name == request.workload ? ":" : ",") + join(options, ",");
   if (const std::optional<std::string>& runtime = level(run / runs, scheduler_factor()).own_runtime) {
     request.runtime = *runtime;
     request.scheduler = request.eviction = "";
@@ -73,11 +107,13 @@ RunRequest Study::request(std::size_t run) const {
 }
 
 std::size_t Study::original(std::size_t configuration) const {
-  if (!has_own_runtime(configuration)) return configuration;
+  const bool is_runtime = has_own_runtime(configuration);
   for (std::size_t factor = kFirstVaried; factor < factors.size(); ++factor) {
     const bool is_replaced =
         factors[factor].is_runtime || factor == eviction_factor() || (factor == engine_factor() && !has_own_runtime(0));
-    if (is_replaced) configuration -= level_index(configuration, factor) * stride(factor);
+    const auto is_ignored = [&](std::size_t member) { return ignores(configuration, member); };
+    if ((is_runtime && is_replaced) || (is_ignored(factor) && std::ranges::all_of(axis(factor), is_ignored)))
+      configuration = with_level(configuration, factor, 0);
   }
   return configuration;
 }
@@ -85,6 +121,10 @@ std::size_t Study::original(std::size_t configuration) const {
 bool Study::share_scenario(std::size_t configuration, std::size_t other) const {
   return configuration / configurations_per_scenario() == other / configurations_per_scenario() &&
          level(configuration, scheduler_factor()).own_runtime == level(other, scheduler_factor()).own_runtime;
+}
+
+void add_options(std::string& spec, const std::string& options) {
+  if (!options.empty()) spec += (parse_spec(spec).name == spec ? ":" : ",") + options;
 }
 
 void seat_contenders(Study& study, const std::string& folder) {
@@ -112,7 +152,8 @@ std::string Study::label(std::size_t configuration, const std::vector<std::size_
   std::vector<std::string> parts;
   for (const std::size_t factor : chosen) {
     if (factors[factor].levels.size() == 1) continue;
-    const bool speaks_for_itself = factor < kFirstVaried || factor == scheduler_factor();
+    const bool speaks_for_itself =
+        factor < kFirstVaried || factor == scheduler_factor() || factors[factor].name == kPlanPath;
     parts.push_back((speaks_for_itself ? "" : factors[factor].name + "=") + level(configuration, factor).text);
   }
   return join(parts);
@@ -152,38 +193,6 @@ Study study_of(const RunRequest& common, const std::vector<std::string>& schedul
   for (const std::string& assignment : common.overrides) study.overrides.push_back({assignment});
   seat_contenders(study);
   return study;
-}
-
-std::string_view name_of(RunStatus status) {
-  constexpr std::array kNames{"missing", "failed", "timeout", "ok"};
-  return kNames.at(static_cast<std::size_t>(status));
-}
-
-RunRecord record_of(RunResult result) {
-  // Devices without a rank would thin out the shares of those that have one.
-  for (WorkerResult& worker : result.workers) {
-    if (result.bypasses_scheduler() && worker.kind != "cpu" && worker.tasks == 0) worker.group += " (unused)";
-  }
-  result.workers = sums_by_group(result.workers);
-  result.memories = {};
-  if (std::optional<TrainingResult>& training = result.training; training && training->simulated_ranks > 0) {
-    const std::size_t like_ranks = training->ranks.size() / training->simulated_ranks;
-    std::erase_if(training->ranks, [&](const RankResult& rank) { return rank.rank % like_ranks != 0; });
-  }
-  return {RunStatus::ok, "", std::move(result)};
-}
-
-std::optional<double> in_si_units(std::string_view text) {
-  const auto parse_size = [](std::string_view size) { return static_cast<double>(parse_bytes(size)); };
-  for (const auto parser : {parse_number, +parse_size, parse_seconds, parse_bytes_per_second, parse_flops_per_second,
-                            parse_flops, parse_watts, parse_hertz, parse_percentage}) {
-    try {
-      return parser(text);
-    } catch (const InputError&) {
-      continue;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace dagcast

@@ -6,13 +6,18 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/request.hpp"
-#include "sim/result.hpp"
+#include "study/quantities.hpp"
+#include "study/run_set.hpp"
+#include "study/search/goal.hpp"
 
 namespace dagcast {
 
-/// A varied path that starts so is an option of the workload, and any other is a field of the platform.
+// A varied path that starts with one of these is an option, and any other is a field of the platform.
 inline constexpr std::string_view kWorkloadPrefix = "workload.";
+inline constexpr std::string_view kSchedulerPrefix = "scheduler.";
+inline constexpr std::string_view kEvictionPrefix = "eviction.";
+/// Each of its values is several of the workload's options.
+inline constexpr std::string_view kPlanPath = "workload.plan";
 
 struct Level {
   std::string text;   // as typed
@@ -24,9 +29,12 @@ struct Level {
 struct Factor {
   std::string name;  // its column in results.csv
   std::vector<Level> levels;
-  bool is_runtime = false;  // its levels are as for --runtime
+  bool is_runtime = false;                 // its levels are as for --runtime
+  std::optional<std::size_t> leader = {};  // an earlier factor that it is paired with: they take their levels in step
+  std::vector<bool> takers = {};  // of a policy's option: whether each scheduler, or each eviction policy, has it
 
   bool is_workload_option() const { return name.starts_with(kWorkloadPrefix); }
+  bool is_policy_option() const { return name.starts_with(kSchedulerPrefix) || name.starts_with(kEvictionPrefix); }
 };
 
 /// A grid of runs. A configuration takes one level of each factor; they are numbered with the last factor changing
@@ -46,6 +54,10 @@ struct Study {
   std::size_t runs = 10;
   double timeout_s = 0;  // 0 for none
   std::optional<double> price_per_kwh;
+  bool is_robust = false;
+  bool wants_figures = false;
+  std::optional<Goal> goal = {};  // of a search
+  std::string place = {};         // of the file, for messages
 
   std::size_t engine_factor() const { return factors.size() - 3; }
   std::size_t scheduler_factor() const { return factors.size() - 2; }
@@ -58,7 +70,12 @@ struct Study {
   std::size_t policy_count() const { return stride(engine_factor()); }
   std::size_t setting_count() const { return configuration_count() / policy_count(); }
   /// Consecutive configurations that share a platform and a workload, if not always a runtime.
-  std::size_t configurations_per_scenario() const { return stride(engine_factor() - 1); }
+  std::size_t configurations_per_scenario() const { return policy_count() * factors[engine_factor()].levels.size(); }
+
+  /// The factor and those that are paired with it, in order.
+  std::vector<std::size_t> axis(std::size_t factor) const;
+  std::string axis_name(std::size_t factor) const;
+  std::string axis_text(std::size_t factor, std::size_t index) const;
 
   std::size_t level_index(std::size_t configuration, std::size_t factor) const {
     return configuration / stride(factor) % factors[factor].levels.size();
@@ -66,12 +83,19 @@ struct Study {
   const Level& level(std::size_t configuration, std::size_t factor) const {
     return factors[factor].levels[level_index(configuration, factor)];
   }
+  std::size_t with_level(std::size_t configuration, std::size_t factor, std::size_t index) const {
+    return configuration - level_index(configuration, factor) * stride(factor) + index * stride(factor);
+  }
   RunRequest request(std::size_t run) const;
+  /// It refers to this study.
+  RunSet run_set() const;
+  /// Whether the factor is an option that the configuration's policy lacks.
+  bool ignores(std::size_t configuration, std::size_t factor) const;
   bool has_own_runtime(std::size_t configuration) const {
     return level(configuration, scheduler_factor()).own_runtime.has_value();
   }
-  /// The scheduler's own choices of runtime, engine and eviction mean nothing to a runtime that has no scheduler. The
-  /// first configuration that makes the same runs.
+  /// The scheduler's own choices of runtime, engine and eviction mean nothing to a runtime that has no scheduler, nor
+  /// does an option to a policy that lacks it. The first configuration that makes the same runs.
   std::size_t original(std::size_t configuration) const;
   /// Whether one loaded scenario serves both.
   bool share_scenario(std::size_t configuration, std::size_t other) const;
@@ -92,20 +116,7 @@ void seat_contenders(Study& study, const std::string& folder = "");
 Study study_of(const RunRequest& common, const std::vector<std::string>& schedulers, std::size_t runs,
                const std::vector<std::string>& runtimes = {});
 
-enum class RunStatus : std::uint8_t { missing, failed, timeout, ok };
-
-std::string_view name_of(RunStatus status);
-
-/// What a study keeps of a run. The result has one entry of `workers` for each group, and no `memories`.
-struct RunRecord {
-  RunStatus status = RunStatus::missing;
-  std::string cause;
-  RunResult result;
-};
-
-RunRecord record_of(RunResult result);
-
-/// A quantity in SI units, such as 4294967296 for "4GiB"; nothing for other text.
-std::optional<double> in_si_units(std::string_view text);
+/// "gpt2" or "gpt2:batch=8", and then "stages=2".
+void add_options(std::string& spec, const std::string& options);
 
 }  // namespace dagcast

@@ -8,9 +8,9 @@ from dagcast.errors import CheckFailed, CheckInconclusive, Error, InputError, Mo
 from dagcast.inputs import Graph, Platform
 from dagcast.networks import Network, capture
 from dagcast.policies import Eviction, Scheduler
-from dagcast.results import Comparison, Result, Study
+from dagcast.results import Comparison, Result, Search, Study
 from dagcast.runtime import Memory, Runtime, RuntimeView, Shortage
-from dagcast.studies import study
+from dagcast.studies import search, study
 
 __all__ = [
     "CheckFailed",
@@ -28,6 +28,7 @@ __all__ = [
     "Runtime",
     "RuntimeView",
     "Scheduler",
+    "Search",
     "Shortage",
     "SimulationError",
     "Study",
@@ -35,5 +36,6 @@ __all__ = [
     "compare",
     "conform",
     "run",
+    "search",
     "study",
 ]

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+from dagcast.findings import ExpectedError, decode_explanation, decode_robustness
 from dagcast.results import (
     Comparison,
     CostShare,
     CriticalPath,
+    Finalist,
     MemoryResult,
     Overheads,
     Rank,
+    Reloads,
     Requests,
     Result,
+    Setting,
     StepParts,
     TensorMemory,
     Training,
@@ -41,6 +45,41 @@ def _named(document: Json, with_names: Callable[[str], str]) -> Json:
     }
 
 
+def renamed(value: Any, with_names: Callable[[str], str]) -> Any:
+    """With the user's names in all its texts."""
+    if isinstance(value, dict):
+        return {key: renamed(inner, with_names) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [renamed(inner, with_names) for inner in value]
+    return with_names(value) if isinstance(value, str) else value
+
+
+def paper_fields(document: Json) -> Json:
+    return {"_charts": document["charts"], "_tables": document["tables"]}
+
+
+def decode_setting(fields: Json) -> Setting:
+    return Setting(
+        fields["setting"],
+        Verdict(**fields["makespan_verdict"]),
+        Verdict(**fields["energy_verdict"]),
+        decode_explanation(fields["explanation"]),
+        decode_robustness(fields["robustness"]),
+    )
+
+
+def decode_finalist(fields: Json) -> Finalist:
+    figures = {name: series or {} for name, series in fields["figures"].items()}
+    return Finalist(
+        **{key: fields[key] for key in ("label", "settings", "is_within_limits", "is_tied", "command")},
+        figures={name: series.get("mean") for name, series in figures.items()},
+        intervals={
+            name: None if one.get("low") is None else (one["low"], one["high"]) for name, one in figures.items()
+        },
+        expected_error=ExpectedError(**fields["expected_error"]),
+    )
+
+
 def _worker(fields: Json) -> WorkerResult:
     return WorkerResult(**fields | {"overheads": fields["overheads"] and Overheads(**fields["overheads"])})
 
@@ -66,6 +105,8 @@ def decode_result(document: Json, with_names: Callable[[str], str]) -> Result:
     fields |= _named(document, with_names) | {
         "critical_path": CriticalPath(**document["critical_path"]),
         "cost_share": CostShare(**document["cost_share"]),
+        "expected_error": ExpectedError(**document["expected_error"]),
+        "reloads": [Reloads(**kind) for kind in document["reloads"]],
         "training": document["training"] and _training(document["training"]),
         "requests": document["requests"] and Requests(**document["requests"]),
         "workers": [_worker(worker) for worker in document["workers"]],
@@ -91,6 +132,7 @@ def _summary_row(entry: Json) -> Json:
         for key, value in entry.items()
         if key not in _BLOCKS | set(row) and not isinstance(value, dict | list)
     }
+    row |= {f"expected_error.{end}": entry["expected_error"][end] for end in ("low", "high")}
     return row | plain | _flat("overheads", entry["overheads"]) | _flat("cost_share", entry["cost_share"])
 
 
@@ -112,6 +154,9 @@ def decode_comparison(document: Json, with_names: Callable[[str], str]) -> Compa
         makespan_verdict=Verdict(**document["makespan_verdict"]),
         latency_verdict=document["latency_verdict"] and Verdict(**document["latency_verdict"]),
         energy_verdict=Verdict(**document["energy_verdict"]),
+        **renamed(paper_fields(document), with_names),
+        explanation=decode_explanation(document["explanation"]),
+        robustness=decode_robustness(document["robustness"]),
         power_is_estimate=document["power_is_estimate"],
         summary=frame([_summary_row(entry) for entry in document["schedulers"]]),
         results=frame(runs),

@@ -47,9 +47,8 @@ class Call:
             # With an equals sign, a value may start with a dash. An empty one would then take the next word.
             self.arguments += [f"--{flag}={text}"] if text else [f"--{flag}", ""]
 
-    def force(self, is_wanted: bool) -> None:
-        if is_wanted:
-            self.arguments.append("--force")
+    def flags(self, **wanted: bool) -> None:
+        self.arguments += [f"--{flag}" for flag, is_wanted in wanted.items() if is_wanted]
 
     def plugins(self, paths: PathName | Iterable[PathName]) -> None:
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
@@ -81,7 +80,7 @@ class Call:
     def finish(self, *tolerated: int) -> Ending:
         printed = self.scratch / "printed.txt"
         command: list[PathName] = [PROGRAM]
-        environment = {**os.environ, "DAGCAST_CALLER": str(os.getpid())}
+        environment = {"DAGCAST_PYTHON": sys.executable, **os.environ, "DAGCAST_CALLER": str(os.getpid())}
         if self.policies:
             (self.scratch / "policies").write_bytes(pickled(self.policies))
             command = [sys.executable, "-P", "-m", "dagcast._host", self.scratch / "policies", printed]
@@ -115,7 +114,7 @@ class Call:
             raise SimulationError(
                 f"the simulation was stopped by a signal ({signal.strsignal(-status)})\n{log[-2000:]}".strip()
             )
-        if status in (CHECK_FAILED, TOO_FEW_RUNS) and process.stdout:
+        if status in (CHECK_FAILED, TOO_FEW_RUNS) and status not in tolerated and process.stdout:
             raise (CheckFailed if status == CHECK_FAILED else CheckInconclusive)(
                 self.with_names(process.stdout).strip()
             )

@@ -75,7 +75,7 @@ def run(
         if scheduler is not None:
             call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
-        call.force(force)
+        call.flags(force=force)
         _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(call, platform, workload, eviction, overrides, **flags)
@@ -96,17 +96,24 @@ def compare(
     runs: int = 10,
     jobs: int | None = None,
     price_per_kwh: float | None = None,
+    robust: bool = False,
+    figures: PathName | None = None,
     trace: PathName | None = None,
     report: PathName | None = None,
     plugins: PathName | Iterable[PathName] = (),
     force: bool = False,
 ) -> Comparison:
-    """Runs each scheduler with the same `runs` seeds, and says which is clearly best, if any is."""
+    """Runs each scheduler with the same `runs` seeds, and says which is clearly best, if any is.
+
+    `robust` tests that verdict against the model's own errors. `figures` is a folder for a paper's figures and tables.
+    """
     with calling("compare") as call:
+        call.flags(robust=robust)
+        call.option("figures", figures)
         for scheduler in [schedulers] if isinstance(schedulers, str) else schedulers:
             call.option("scheduler", call.policies.name_of(scheduler, Scheduler))
         call.plugins(plugins)
-        call.force(force)
+        call.flags(force=force)
         _add_runtimes(call, runtime)
         flags = {"engine": engine, "noise": noise, "seed": seed, "trace": trace, "report": report}
         _add_scenario(
@@ -128,5 +135,5 @@ def conform(
         call.option(base_of(policy).__name__.lower(), call.policies.name_of(policy, base_of(policy)))
         call.option("cases", cases)
         call.option("out", out)
-        call.force(force)
+        call.flags(force=force)
         return call.finish().output

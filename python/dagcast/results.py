@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dagcast._notebook import facts, page, quantity
+from dagcast.findings import ExpectedError, Explanation, Robustness
+from dagcast.paper import Paper
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -124,6 +128,14 @@ class Training:
 
 
 @dataclass(frozen=True)
+class Reloads:
+    kind: str
+    data: int
+    count: int
+    bytes: int
+
+
+@dataclass(frozen=True)
 class Result:
     """One run."""
 
@@ -170,6 +182,27 @@ class Result:
     workers: list[WorkerResult] = field(repr=False)
     memories: list[MemoryResult] = field(repr=False)
     warnings: list[str]
+    expected_error: ExpectedError
+    reloads: list[Reloads]
+
+    def _repr_html_(self) -> str:
+        step = self.training
+        return facts(
+            [
+                ("platform", " ".join([self.platform, *self.overrides])),
+                ("workload", self.workload),
+                ("runtime", self.runtime),
+                ("scheduler", self.scheduler and f"{self.scheduler}, with eviction {self.eviction}"),
+                ("step time", quantity(step.step_s, "s") if step else None),
+                ("step energy", quantity(step.step_energy_j, "J") if step else None),
+                ("mean latency", quantity(self.requests.mean_latency_s, "s") if self.requests else None),
+                ("makespan", quantity(self.makespan_s, "s")),
+                ("lower bound", quantity(self.lower_bound_s, "s")),
+                ("energy", quantity(self.energy_j, "J") + (" (from estimated power)" * self.power_is_estimate)),
+                ("expected error", self.expected_error.text),
+                *(("warning", warning) for warning in self.warnings),
+            ]
+        )
 
     def workers_frame(self) -> pd.DataFrame:
         return frame([*self.workers])
@@ -185,7 +218,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Paper):
     """Several schedulers over the same seeds."""
 
     platform: str
@@ -198,14 +231,83 @@ class Comparison:
     summary: pd.DataFrame = field(repr=False)  # a row a scheduler, on each runtime
     results: pd.DataFrame = field(repr=False)  # a row a run
     differences: pd.DataFrame = field(repr=False)  # for each pair and metric, `scheduler` less `from`
+    explanation: Explanation | None = None  # None without a clear gap, and with several runtimes
+    robustness: Robustness | None = None
+
+    def _repr_html_(self) -> str:
+        return page(
+            [
+                ("comparison", f"{self.workload} on {self.platform}"),
+                ("time", self.makespan_verdict.text),
+                ("energy", self.energy_verdict.text + (" (from estimated power)" * self.power_is_estimate)),
+                ("why", self.explanation.text if self.explanation else None),
+                ("robust", self.robustness.text if self.robustness else None),
+                *(("warning", warning) for warning in self.warnings),
+            ],
+            self,
+        )
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The policies of a study, with everything else fixed."""
+
+    label: str
+    makespan_verdict: Verdict  # for inference, by latency
+    energy_verdict: Verdict
+    explanation: Explanation | None
+    robustness: Robustness | None
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """A study's three tables."""
+class Study(Paper):
+    """A study's three tables, and its verdicts."""
 
     results: pd.DataFrame = field(repr=False)  # a row a run
     summary: pd.DataFrame = field(repr=False)  # a row a configuration
     differences: pd.DataFrame = field(repr=False)
     report: Path | None  # None without `out`
     warnings: list[str]
+    headline: list[tuple[str, str]] = field(default_factory=list)
+    settings: list[Setting] = field(default_factory=list, repr=False)
+
+    def _repr_html_(self) -> str:
+        return page([*self.headline, *(("warning", warning) for warning in self.warnings)], self)
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A point of a search, over its fresh seeds."""
+
+    label: str
+    settings: dict[str, str]  # the varied paths, as typed
+    figures: dict[str, float | None]  # means, by the names of the columns of `points`
+    intervals: dict[str, tuple[float, float] | None]
+    is_within_limits: bool
+    is_tied: bool
+    expected_error: ExpectedError
+    command: str
+
+
+@dataclass(frozen=True, eq=False)
+class Search(Paper):
+    goal: str
+    text: str
+    best: Finalist | None  # None if no point that was tried keeps to the limits
+    finalists: list[Finalist] = field(repr=False)
+    points: pd.DataFrame = field(repr=False)  # a row for each that was tried
+    size: int  # of the whole space
+    runs: int
+    warnings: list[str]
+
+    def _repr_html_(self) -> str:
+        return page(
+            [
+                ("goal", self.goal),
+                ("best", self.text),
+                ("tried", f"{len(self.points)} of {self.size} points, in {self.runs} runs"),
+                ("expected error", self.best.expected_error.text if self.best else None),
+                *(("warning", warning) for warning in self.warnings),
+            ],
+            self,
+        )

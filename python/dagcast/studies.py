@@ -1,8 +1,9 @@
-"""study: a grid of runs, from a file or from its fields."""
+"""study and search: a grid of runs, from a file or from its fields."""
 
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,14 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from dagcast._decoding import decode_finalist, decode_setting, paper_fields, renamed
 from dagcast._policy_set import base_of
-from dagcast._program import COULD_NOT_FINISH, Call, calling
+from dagcast._program import CHECK_FAILED, COULD_NOT_FINISH, Call, calling
 from dagcast._yaml import entries, write_lines
 from dagcast.errors import InputError, SimulationError
 from dagcast.inputs import Graph, PathName, Platform
 from dagcast.networks import Network
 from dagcast.policies import Eviction, Scheduler
-from dagcast.results import Study
+from dagcast.results import Search, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,6 +92,24 @@ def _read_table(call: Call, path: Path) -> pd.DataFrame:
     return table
 
 
+@contextmanager
+def _calling_in_folder(
+    command: str,
+    source: PathName | Mapping[str, Any],
+    out: PathName | None,
+    policies: Iterable[Callable[..., Scheduler | Eviction]],
+) -> Iterator[tuple[Call, Path, str]]:
+    """The call, its folder and its study file."""
+    if out == "":
+        raise InputError("out is empty; give a folder, or None to keep nothing")
+    with calling(command) as call, _owning(folder := call.scratch / command if out is None else Path(out)):
+        for policy in policies:
+            call.policies.name_of(policy, base_of(policy))
+        path = _write_study(call, source, folder / "from-python") if isinstance(source, Mapping) else source
+        call.option("out", folder)
+        yield call, folder, os.fspath(path)
+
+
 def study(
     source: PathName | Mapping[str, Any],
     out: PathName | None = None,
@@ -98,6 +118,8 @@ def study(
     check: PathName | None = None,
     tolerance: str | None = None,
     allow_failures: bool = False,
+    robust: bool = False,
+    figures: bool = False,
     plugins: PathName | Iterable[PathName] = (),
     policies: Iterable[Callable[..., Scheduler | Eviction]] = (),
     force: bool = False,
@@ -109,18 +131,14 @@ def study(
     `check` is a baseline's results.csv; a result clearly worse by more than `tolerance` ("2%") raises CheckFailed,
     and too few runs to tell raise CheckInconclusive.
     `policies` are classes that a study file calls by their names.
+    `robust` tests each verdict against the model's own errors. `figures` also draws them all into `out`.
     """
-    if out == "":
-        raise InputError("out is empty; give a folder, or None to keep nothing")
-    with calling("study") as call, _owning(folder := call.scratch / "study" if out is None else Path(out)):
-        for policy in policies:
-            call.policies.name_of(policy, base_of(policy))
-        path = _write_study(call, source, folder / "from-python") if isinstance(source, Mapping) else source
-        for flag, value in (("out", folder), ("jobs", jobs), ("check", check), ("tolerance", tolerance)):
+    with _calling_in_folder("study", source, out, policies) as (call, folder, path):
+        for flag, value in (("jobs", jobs), ("check", check), ("tolerance", tolerance)):
             call.option(flag, value)
         call.plugins(plugins)
-        call.force(force)
-        call.arguments += ["--", os.fspath(path)]
+        call.flags(force=force, robust=robust, figures=figures)
+        call.arguments += ["--", path]
         ending = call.finish(COULD_NOT_FINISH)
 
         results, summary, differences = (
@@ -133,4 +151,48 @@ def study(
                 f"{len(failed)} of {len(results)} runs did not finish; allow_failures=True keeps them as rows. "
                 f"The first is {first['scheduler']} on {first['workload']}: {first['cause']}"
             )
-        return Study(results, summary, differences, None if out is None else folder / "report.html", ending.warnings)
+        findings = renamed(json.loads((folder / "findings.json").read_bytes()), call.with_names)
+        return Study(
+            results,
+            summary,
+            differences,
+            None if out is None else folder / "report.html",
+            ending.warnings,
+            [(finding["subject"], finding["text"]) for finding in findings["headline"]],
+            [decode_setting(setting) for setting in findings["settings"]],
+            **paper_fields(findings),
+        )
+
+
+def search(
+    source: PathName | Mapping[str, Any],
+    out: PathName | None = None,
+    *,
+    jobs: int | None = None,
+    figures: bool = False,
+    plugins: PathName | Iterable[PathName] = (),
+    policies: Iterable[Callable[..., Scheduler | Eviction]] = (),
+    force: bool = False,
+) -> Search:
+    """Finds the best point of a study that has the block `search`, without running all of it.
+
+    The arguments are those of `study`.
+    """
+    with _calling_in_folder("search", source, out, policies) as (call, folder, path):
+        call.option("jobs", jobs)
+        call.plugins(plugins)
+        call.flags(force=force, figures=figures, json=True)
+        call.arguments += ["--", path]
+        ending = call.finish(CHECK_FAILED)
+        document = renamed(json.loads(ending.output), call.with_names)
+        return Search(
+            document["goal"],
+            document["text"],
+            document["best"] and decode_finalist(document["best"]),
+            [decode_finalist(finalist) for finalist in document["finalists"]],
+            _read_table(call, folder / "points.csv"),
+            document["points"],
+            document["runs"],
+            ending.warnings,
+            **paper_fields(document),
+        )

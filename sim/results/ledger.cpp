@@ -35,6 +35,7 @@ void Ledger::start_clock(double date_s) {
   std::ranges::fill(workers_, WorkerTotals{});
   std::ranges::fill(spans_, TaskSpan{});
   time_by_class_s_ = {};
+  reloads_.start_clock();
   sending_s_ = host_ram_bytes_ = device_bytes_ = 0;
   totals_ = {.memories = std::move(totals_.memories)};
   for (MemoryId memory = 0; memory < uses_.size(); ++memory) {
@@ -115,7 +116,8 @@ void Ledger::add_executing_time(WorkerId worker, double duration_s, double end_s
   totals_.makespan_s = std::max(totals_.makespan_s, end_s);
 }
 
-bool Ledger::record_transfer(Trace::Transfer transfer) {
+bool Ledger::record_transfer(Trace::Transfer transfer, DataId origin) {
+  reloads_.on_load(transfer, origin, transfer.start_s >= origin_s_);
   if (transfer.start_s < origin_s_) return false;
   transfer.start_s -= origin_s_;
   transfer.end_s -= origin_s_;
@@ -148,6 +150,7 @@ void Ledger::record_flow(Trace::Transfer flow, ClusterNodeId sender) {
 
 void Ledger::record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes) {
   event.time_s -= origin_s_;
+  reloads_.on_buffer(event);
   MemoryResult& memory = totals_.memories[event.memory];
   MemoryUse& use = uses_[event.memory];
   use.now.at(static_cast<std::size_t>(kind)) += used_bytes - std::exchange(use.used_bytes, used_bytes);
@@ -309,6 +312,7 @@ RunResult Ledger::result() const {
   result.cost_share = {share(CostClass::measured), share(CostClass::interpolated), share(CostClass::extrapolated),
                        share(CostClass::estimated), share(CostClass::given)};
   count_tasks(result);
+  reloads_.add_to(result.reloads, graph);
   result.requests = summarise_requests(graph, spans_);
   result.critical_path = split_makespan(critical_path(), spans_, result.makespan_s);
   if (graph.recording() && graph.recording()->time_s > 0) result.recorded_s = graph.recording()->time_s;

@@ -8,6 +8,7 @@
 
 #include "sim/result.hpp"
 #include "sim/results/critical_path.hpp"
+#include "sim/results/reload_counts.hpp"
 #include "sim/results/step_parts.hpp"
 #include "sim/scenario/noise.hpp"
 #include "sim/traces/trace.hpp"
@@ -69,8 +70,9 @@ class Ledger {
   void record_ready(double date_s) {
     if (trace_ != nullptr) trace_->ready_dates_s.push_back(date_s - origin_s_);
   }
-  /// Returns false for one that began in the warm-up, which does not count.
-  bool record_transfer(Trace::Transfer transfer);
+  /// Returns false for one that began in the warm-up, which does not count. `origin` is the graph's datum behind the
+  /// one that moved, where the engine can tell.
+  bool record_transfer(Trace::Transfer transfer, DataId origin = kNoId);
   void record_buffer(Trace::BufferEvent event, TensorKind kind, Bytes used_bytes);
 
   /// A transfer between two nodes of a cluster.
@@ -174,6 +176,7 @@ class Ledger {
   std::vector<TaskSpan> spans_;  // by task
   std::array<double, kCostClassNames.size()> time_by_class_s_{};
   IdTable<Fate> fates_;
+  ReloadCounts reloads_;
   double sending_s_ = 0;       // that the messages would take at full rate
   double host_ram_bytes_ = 0;  // read or written by transfers, as is the next
   double device_bytes_ = 0;

@@ -46,6 +46,7 @@ void Ledger::absorb(const Ledger& part) {
       if (part.fates_[task] != Fate::ran) fates_[whole_tasks[task]] = part.fates_[task];
     }
   }
+  part.reloads_.add_to(totals_.reloads, part.scenario_.graph);
   totals_.scheduler_moves += part.totals_.scheduler_moves;
   for (WorkerId worker = 0; worker < part.workers_.size(); ++worker)
     workers_[member.workers[worker]] = part.workers_[worker];

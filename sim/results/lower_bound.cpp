@@ -71,7 +71,8 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
     if (const Repeat repeat = graph.annotations().repeats[task]) {
       const auto [before, after] = std::pair(sums_s[repeat.first], sums_s[repeat.last + 1]);
       if (after.first == before.first) continue;
-      fastest_s[task] = std::min(pacings[task].least_s, after.first - before.first);
+      fastest_s[task] = after.first - before.first;
+      if (!pacings.empty()) fastest_s[task] = std::min(fastest_s[task], pacings[task].least_s);
       work_s += (after.second - before.second) * fastest_s[task] / (after.first - before.first);
     } else if (fates[task] == Fate::ran) {
       fastest_s[task] = add_work(graph.task(task).operation, costs.eligible_groups(task), task);
@@ -93,6 +94,13 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
   if (!scenario.replica_origins.empty()) return {longest_flow_s(graph, fastest_s), work_s};
   const std::vector<double> levels = graph.bottom_levels(fastest_s);
   return {levels.empty() ? 0 : *std::ranges::max_element(levels), work_s, transfer_bound_s(scenario, floors, levels)};
+}
+
+double least_time_s(const Scenario& scenario) {
+  const Annotations& notes = scenario.graph.annotations();
+  if (!notes.requests.empty() || !notes.prunings.empty() || !notes.unfolding_of.empty()) return 0;
+  const double bound_s = lower_bounds(scenario, Noise("none", 0)).highest_s();
+  return notes.training ? bound_s * notes.training->scale() / static_cast<double>(notes.training->run_steps) : bound_s;
 }
 
 }  // namespace dagcast

@@ -20,4 +20,8 @@ struct LowerBounds {
 LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdTable<Fate>& fates = {},
                          const IdTable<Pacing>& pacings = {});
 
+/// The bound on a training step, or else on the makespan, before any run and at the mean costs. It is 0 for inference,
+/// and where the run decides which tasks there are.
+double least_time_s(const Scenario& scenario);
+
 }  // namespace dagcast

@@ -70,7 +70,7 @@ class Profiler {
     }
   }
 
-  Json profile(std::span<const TaskId> critical_path, std::size_t most_named) const {
+  Json profile(std::span<const TaskId> critical_path, MemoryId fullest, std::size_t most_named) const {
     Json profile{{"makespan_s", result_.makespan_s},
                  {"tick_s", result_.makespan_s / kTicks},
                  {"workers", shown_},
@@ -80,6 +80,7 @@ class Profiler {
                  {"power_w", list_curves(power(), 100)}};
     add_bars(profile, most_named);
     add_memories(profile);
+    add_tensors(profile, fullest);
     return profile;
   }
 
@@ -206,6 +207,19 @@ class Profiler {
     profile["evictions"] = list_curves(evictions, 1);
   }
 
+  void add_tensors(Json& profile, MemoryId memory) const {
+    Curves used;
+    for (const Trace::BufferEvent& event : trace_.buffer_events) {
+      const DataId origin = trace_.origin(scenario_.graph, event.data);
+      if (event.memory != memory || origin == kNoId) continue;
+      used[std::string(kTensorKindNames.at(static_cast<std::size_t>(scenario_.graph.datum(origin).kind)))].step(
+          share(event.time_s), static_cast<double>(trace_.change_bytes(scenario_.graph, event)) / 0x1p20);
+    }
+    if (used.size() == 1 && used.contains(std::string(kTensorKindNames.front()))) used.clear();
+    profile["fullest_memory"] = machine_.nodes()[memory].name;
+    profile["tensors_mib"] = list_curves(used, 100);
+  }
+
   const Scenario& scenario_;
   const Machine& machine_;
   const Trace& trace_;
@@ -217,9 +231,10 @@ class Profiler {
 
 }  // namespace
 
-std::string profile_run(const Scenario& scenario, const Trace& trace, const RunResult& result,
-                        std::span<const TaskId> critical_path, std::size_t most_named) {
-  return dump(Profiler(scenario, trace, result).profile(critical_path, most_named));
+std::string profile_run(const Scenario& scenario, const Ledger& ledger, const RunResult& result,
+                        std::size_t most_named) {
+  return dump(
+      Profiler(scenario, *ledger.trace(), result).profile(ledger.critical_path(), ledger.fullest_memory(), most_named));
 }
 
 }  // namespace dagcast

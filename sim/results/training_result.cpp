@@ -55,6 +55,7 @@ void scale_totals(RunResult& result, double factor) {
       if (worker.overheads) scale(*worker.overheads.*cause);
     }
   }
+  for (Reloads& kind : result.reloads) scale(kind.count, kind.bytes);
   for (MemoryResult& memory : result.memories) scale(memory.loads, memory.evictions);
 }
 

@@ -73,6 +73,10 @@ struct Trace {
   /// Drops all events, and starts again with an allocation at date 0 for each buffer that is in use.
   void keep_only_buffers();
 
+  /// The graph's datum that this one is, or stands for; kNoId for a signal.
+  DataId origin(const TaskGraph& graph, DataId data) const {
+    return data < graph.data_count() ? data : added_data[data - graph.data_count()].origin;
+  }
   std::string task_name(const TaskGraph& graph, TaskId task) const;
   std::string data_name(const TaskGraph& graph, DataId data) const;
   std::string transfer_name(const TaskGraph& graph, const Transfer& transfer) const {

@@ -9,6 +9,7 @@
 #include "sim/scenario/noise.hpp"
 #include "study/analysis/statistics.hpp"
 #include "study/analysis/verdicts.hpp"
+#include "study/findings/explanation.hpp"
 
 namespace dagcast {
 namespace {
@@ -35,7 +36,8 @@ std::vector<Pair> pairs_to_compare(const Study& study) {
       if (!repeats_in_setting(study, other)) pairs.push_back({configuration, other, kPolicy});
     }
     for (std::size_t factor = 0; factor < study.scheduler_factor(); ++factor) {
-      if (factor != Study::kWorkload && study.level_index(configuration, factor) > 0 &&
+      if (factor != study.factors[Study::kWorkload].leader.value_or(Study::kWorkload) &&
+          !study.factors[factor].leader && study.level_index(configuration, factor) > 0 &&
           study.original(configuration) == configuration)
         pairs.push_back({configuration, configuration - study.stride(factor), factor});
     }
@@ -49,10 +51,11 @@ void compare_pair(const Study& study, Analysis& analysis, const Pair& pair, cons
   if (!own || !reference) return;
   const auto [gap, is_clear] = paired_difference(own->runs, reference->runs, static_cast<double>(analysis.comparisons));
   const auto name = [&](std::size_t configuration) {
-    return pair.factor == kPolicy ? study.policy_label(configuration) : study.level(configuration, pair.factor).text;
+    return pair.factor == kPolicy ? study.policy_label(configuration)
+                                  : study.axis_text(pair.factor, study.level_index(configuration, pair.factor));
   };
   analysis.differences.push_back(
-      {pair.configuration, pair.reference, pair.factor == kPolicy ? "policy" : study.factors[pair.factor].name,
+      {pair.configuration, pair.reference, pair.factor == kPolicy ? "policy" : study.axis_name(pair.factor),
        name(pair.reference), name(pair.configuration), std::string(metric.field), reference->mean, gap.mean,
        gap.margin ? std::optional(gap.mean - *gap.margin) : std::nullopt,
        gap.margin ? std::optional(gap.mean + *gap.margin) : std::nullopt, is_clear});
@@ -149,7 +152,8 @@ void judge_workloads(const Study& study, Analysis& analysis) {
                                study.factors[study.scheduler_factor()].levels.size() > 1;
       std::vector<std::size_t> named = other_factors;
       std::erase_if(named, [&](std::size_t factor) {
-        return study.has_own_runtime(member) && (study.factors[factor].is_runtime || factor == study.eviction_factor());
+        return study.ignores(member, factor) || (study.has_own_runtime(member) && (study.factors[factor].is_runtime ||
+                                                                                   factor == study.eviction_factor()));
       });
       names.push_back("[" + study.label(member, named) +
                       (is_bypassed ? " bypassed, eviction " + summary.eviction : "") + "]");
@@ -199,6 +203,19 @@ double shared_lower_bound_s(const Analysis& analysis, const Contest& contest) {
   return least_s.value_or(0);
 }
 
+Standing standing_in(const Analysis& analysis, const Contest& contest) {
+  Standing standing;
+  for (const std::size_t member : contest.members) {
+    const Summary& summary = analysis.configurations[member];
+    if (!summary.makespan_s) continue;
+    standing.members.push_back(member);
+    standing.times_s.push_back(summary.leading_time_s().value().runs);
+  }
+  if (!standing.members.empty())
+    standing.ranking = rank_paired(standing.times_s, static_cast<double>(analysis.comparisons));
+  return standing;
+}
+
 Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   Analysis analysis;
   for (std::size_t first = 0; first < records.size(); first += study.runs) {
@@ -217,6 +234,7 @@ Analysis analyse(const Study& study, std::span<const RunRecord> records) {
     if (summary.p99_latency_s) summary.p99_latency_s->rank = summary.latency_s.value().rank;
   }
   judge_settings(study, analysis);
+  for (Contest& setting : analysis.settings) setting.explanation = explain_gaps(study, analysis, setting);
   judge_workloads(study, analysis);
   analysis.headline = write_headline(study, analysis);
   analysis.warnings = gather_warnings(study, records);

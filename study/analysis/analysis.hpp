@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "study/analysis/statistics.hpp"
 #include "study/analysis/summary.hpp"
+#include "study/findings/findings.hpp"
 
 namespace dagcast {
 
@@ -33,6 +35,8 @@ struct Contest {
   std::vector<std::size_t> members;
   Metrics metrics{kMakespan, kEnergy};
   std::array<Verdict, 2> verdicts = {};
+  std::optional<Explanation> explanation = {};  // these two for a setting
+  std::optional<Robustness> robustness = {};
 };
 
 /// A configuration less its reference, seed by seed. They differ in their policy, or by one step of one other factor.
@@ -69,6 +73,15 @@ struct Analysis {
 
 /// The least of the members' bounds. They differ where the schedule decides which tasks run.
 double shared_lower_bound_s(const Analysis& analysis, const Contest& contest);
+
+/// The members of a contest that finished, ranked by their leading time.
+struct Standing {
+  std::vector<std::size_t> members;
+  std::vector<std::vector<double>> times_s;  // by seed
+  Ranking ranking;
+};
+
+Standing standing_in(const Analysis& analysis, const Contest& contest);
 
 /// `records` is by run.
 Analysis analyse(const Study& study, std::span<const RunRecord> records);

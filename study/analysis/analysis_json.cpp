@@ -4,6 +4,7 @@
 #include "sim/json.hpp"
 #include "sim/results/worker_sums.hpp"
 #include "study/comparison.hpp"
+#include "study/paper/paper_json.hpp"
 
 namespace dagcast {
 
@@ -12,9 +13,16 @@ constexpr std::size_t kMostDifferencesShown = 5000;
 DAGCAST_JSON_TO(Series, mean, low, high, rank, runs)
 DAGCAST_JSON_TO(Summary, runtime, scheduler_options, scheduler_code, bypasses_scheduler, eviction, training, step_s,
                 step_energy_j, latency_s, p99_latency_s, makespan_s, energy_j, energy_delay_js, energy_cost,
-                on_pareto_front, lower_bound_s, transferred_bytes, evictions, critical_path, cost_share, groups)
+                on_pareto_front, lower_bound_s, transferred_bytes, evictions, critical_path, cost_share, expected_error,
+                reloads, groups)
 DAGCAST_JSON_TO(Verdict, winner, text)
-DAGCAST_JSON_TO(Contest, label, members, verdicts)
+DAGCAST_JSON_TO(GapPart, name, time_s)
+DAGCAST_JSON_TO(Gap, loser, time_s, parts, cause, text)
+DAGCAST_JSON_TO(Gain, change, share, is_clear)
+DAGCAST_JSON_TO(Explanation, winner, gaps, gains, gains_text)
+DAGCAST_JSON_TO(Trial, assumption, change, outcome, leaders, margin)
+DAGCAST_JSON_TO(Robustness, holds, decided_by, text, trials)
+DAGCAST_JSON_TO(Contest, label, members, verdicts, explanation, robustness)
 DAGCAST_JSON_TO(Difference, configuration, reference, changed, from, to, metric, reference_mean, mean, low, high,
                 is_clear)
 DAGCAST_JSON_TO(Finding, subject, text)
@@ -30,10 +38,17 @@ Json verdicts_of(std::span<const Contest> settings, const std::vector<Finding>& 
       if (setting.verdicts.at(metric).winner != verdicts.at(metric).winner) verdicts.at(metric).winner.reset();
     }
   }
+  // Of several, the one that is furthest from holding.
+  const Contest& weakest = std::ranges::min(settings, {}, [](const Contest& one) {
+    const std::optional<bool> holds = one.robustness ? one.robustness->holds : std::nullopt;
+    return std::pair(holds.value_or(true), holds.has_value());
+  });
   const bool is_latency = settings.front().metrics.front().series == kLatency.series;
   return {{"makespan_verdict", verdicts[0]},
           {"latency_verdict", is_latency ? Json(verdicts[0]) : Json()},
-          {"energy_verdict", verdicts[1]}};
+          {"energy_verdict", verdicts[1]},
+          {"explanation", settings.size() == 1 ? Json(settings.front().explanation) : Json()},
+          {"robustness", weakest.robustness}};
 }
 
 }  // namespace
@@ -86,7 +101,18 @@ std::string to_json(const Comparison& comparison) {
                 {"runtimes", runtimes}};
   document.update(verdicts_of(analysis.settings, analysis.headline));
   document["warnings"] = analysis.warnings;
+  document.update(json_of(paper_of(study, analysis)));
   return dump_document(document);
+}
+
+std::string findings_document(const Analysis& analysis, const Paper& paper) {
+  Json document{{"headline", analysis.headline}, {"settings", Json::array()}};
+  for (const Contest& setting : analysis.settings) {
+    document["settings"].push_back({{"setting", setting.label}});
+    document["settings"].back().update(verdicts_of({&setting, 1}, analysis.headline));
+  }
+  document.update(json_of(paper));
+  return dump_document(document) + "\n";
 }
 
 std::string report_data(const Study& study, const Analysis& analysis) {
@@ -105,9 +131,11 @@ std::string report_data(const Study& study, const Analysis& analysis) {
             {"overrides", Json::array()}};
   for (const Level& fixed : study.overrides) data["overrides"].push_back(fixed.text);
   for (std::size_t index = 0; index < study.factors.size(); ++index) {
-    Json factor{{"name", study.factors[index].name}, {"stride", study.stride(index)}};
-    for (const Level& level : study.factors[index].levels)
-      factor["levels"].push_back({{"text", level.text}, {"value", in_si_units(level.text)}});
+    if (study.factors[index].leader) continue;
+    Json factor{{"name", study.axis_name(index)}, {"stride", study.stride(index)}};
+    for (std::size_t level = 0; level < study.factors[index].levels.size(); ++level)
+      factor["levels"].push_back(
+          {{"text", study.axis_text(index, level)}, {"value", in_si_units(study.axis_text(index, level))}});
     data["factors"].push_back(factor);
   }
   for (std::size_t index = 0; index < analysis.configurations.size(); ++index) {

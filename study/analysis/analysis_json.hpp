@@ -1,8 +1,11 @@
 #pragma once
 
-#include "study/analysis/analysis.hpp"
+#include "study/paper/paper.hpp"
 
 namespace dagcast {
+
+/// A study's findings.json.
+std::string findings_document(const Analysis& analysis, const Paper& paper);
 
 /// What the report's scripts read.
 std::string report_data(const Study& study, const Analysis& analysis);

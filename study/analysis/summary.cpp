@@ -14,14 +14,9 @@ constexpr double kJoulesPerKwh = 3.6e6;
 
 template <class Figure>
 Series series_of(std::span<const RunRecord> records, Figure figure) {
-  Series series;
-  for (const RunRecord& record : records)
-    series.runs.push_back(static_cast<double>(std::invoke(figure, record.result)));
-  const Estimate estimate = estimate_mean(series.runs);
-  series.mean = estimate.mean;
-  if (estimate.margin) series.low = estimate.mean - *estimate.margin;
-  if (estimate.margin) series.high = estimate.mean + *estimate.margin;
-  return series;
+  std::vector<double> runs;
+  for (const RunRecord& record : records) runs.push_back(static_cast<double>(std::invoke(figure, record.result)));
+  return dagcast::series_of(std::move(runs));
 }
 
 void add_means(Summary& summary, std::span<const RunRecord> records) {
@@ -42,6 +37,24 @@ void add_means(Summary& summary, std::span<const RunRecord> records) {
     for (const RunRecord& record : records) by_seed.push_back(record.result.workers.at(group));
     summary.groups.push_back(mean_of(by_seed));
   }
+}
+
+std::vector<Reloads> mean_reloads(std::span<const RunRecord> records) {
+  std::vector<Reloads> kinds;
+  constexpr std::array kCounts{&Reloads::data, &Reloads::count, &Reloads::bytes};
+  for (const RunRecord& record : records) {
+    for (const Reloads& own : record.result.reloads) {
+      auto sum = std::ranges::find(kinds, own.kind, &Reloads::kind);
+      if (sum == kinds.end()) sum = kinds.insert(sum, {own.kind});
+      for (const auto count : kCounts) *sum.*count += own.*count;
+    }
+  }
+  for (Reloads& kind : kinds) {
+    for (const auto count : kCounts) kind.*count = (kind.*count + records.size() / 2) / records.size();
+  }
+  std::erase_if(kinds, [](const Reloads& kind) { return kind.data == 0; });
+  std::ranges::stable_sort(kinds, std::greater<>(), &Reloads::bytes);
+  return kinds;
 }
 
 void add_training(Summary& summary, std::span<const RunRecord> records) {
@@ -79,6 +92,14 @@ void add_training(Summary& summary, std::span<const RunRecord> records) {
 
 }  // namespace
 
+Series series_of(std::vector<double> runs) {
+  const Estimate estimate = estimate_mean(runs);
+  Series series{.mean = estimate.mean, .runs = std::move(runs)};
+  if (estimate.margin) series.low = estimate.mean - *estimate.margin;
+  if (estimate.margin) series.high = estimate.mean + *estimate.margin;
+  return series;
+}
+
 std::optional<double> energy_delay_js(const RunResult& result) {
   return result.energy_j ? std::optional(*result.energy_j * result.makespan_s) : std::nullopt;
 }
@@ -113,6 +134,8 @@ Summary summarise(std::span<const RunRecord> records, std::optional<double> pric
   if (summary.unfinished_runs > 0) return summary;
   summary.makespan_s = series_of(records, &RunResult::makespan_s);
   add_means(summary, records);
+  summary.expected_error = records.front().result.expected_error;
+  summary.reloads = mean_reloads(records);
   if (records.front().result.training) add_training(summary, records);
   if (records.front().result.requests) {
     summary.latency_s = series_of(records, [](const RunResult& run) { return run.requests.value().mean_latency_s; });

@@ -15,6 +15,8 @@ struct Series {
   std::vector<double> runs;
 };
 
+Series series_of(std::vector<double> runs);
+
 /// A configuration over its seeds; plain numbers are means. Unless every run finished it has no figures, since those
 /// that did finish are the lucky ones.
 struct Summary {
@@ -43,12 +45,17 @@ struct Summary {
   double evictions = 0;
   CriticalPath critical_path;
   CostShare cost_share;
+  ExpectedError expected_error;  // of the first run
+  std::vector<Reloads> reloads;
   std::vector<WorkerResult> groups;  // each summed over its workers
   bool power_is_estimate = false;
   std::vector<std::string> groups_without_power;
 
   /// What it is ranked by. The makespan of a service is mostly the time over which its requests arrive.
   const std::optional<Series>& time_s() const { return latency_s ? latency_s : makespan_s; }
+  /// The same, but of one step in training. So is the next.
+  const std::optional<Series>& leading_time_s() const { return step_s ? step_s : time_s(); }
+  const std::optional<Series>& leading_energy_j() const { return step_s ? step_energy_j : energy_j; }
 };
 
 Summary summarise(std::span<const RunRecord> records, std::optional<double> price_per_kwh);

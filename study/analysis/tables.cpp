@@ -130,6 +130,10 @@ Cells figures_of(const RequestsResult& requests) {
       .number("requests.max_latency_s", requests.max_latency_s);
 }
 
+Cells figures_of(const ExpectedError& error) {
+  return Cells().number("expected_error.low", error.low).number("expected_error.high", error.high);
+}
+
 Cells figures_of(const RunResult& result, const Study& study) {
   return Cells()
       .number("makespan_s", result.makespan_s)
@@ -165,7 +169,8 @@ Cells figures_of(const RunResult& result, const Study& study) {
       .append(parts_of(result.training))
       .number("transfer_energy_j", result.transfer_energy_j)
       .number("transfer_bound_s", result.transfer_bound_s)
-      .number("scheduler_moves", result.scheduler_moves);
+      .number("scheduler_moves", result.scheduler_moves)
+      .append(figures_of(result.expected_error));
 }
 
 Cells figures_of(const std::string& stem, const std::string& unit, const std::optional<Series>& known) {
@@ -194,7 +199,8 @@ Cells figures_of(const Summary& summary, const Study& study) {
       .flag("bypasses_scheduler", summary.bypasses_scheduler)
       .append(breakdown(summary.groups))
       .append(software(study, summary.runtime, summary.scheduler_options))
-      .append(parts_of(summary.training));
+      .append(parts_of(summary.training))
+      .append(figures_of(summary.expected_error));
 }
 
 }  // namespace
@@ -213,7 +219,7 @@ CsvRow identity_cells(const Study& study, std::size_t configuration, const std::
     cells.push_back(text_cell(study.level(configuration, factor).text));
   if (!eviction.empty()) cells[kEvictionColumn] = text_cell(eviction);
   for (std::size_t factor = Study::kFirstVaried; factor < study.engine_factor(); ++factor)
-    cells.push_back(level_cell(study.level(configuration, factor).text));
+    cells.push_back(study.ignores(configuration, factor) ? "" : level_cell(study.level(configuration, factor).text));
   if (study.has_own_runtime(configuration)) {
     cells[kEvictionColumn] = kNoEviction;
     cells[kFirstVariedColumn - 1] = study.request(configuration * study.runs).engine;

@@ -6,5 +6,7 @@
 
 DAGCAST_TEXT(dagcast_report_page, DAGCAST_FILE(DAGCAST_PAGE "page.html"));
 DAGCAST_TEXT(dagcast_report_plotly, DAGCAST_FILE(DAGCAST_PLOTLY));
-DAGCAST_TEXT(dagcast_report_script, DAGCAST_FILE(DAGCAST_PAGE "parts.js") DAGCAST_FILE(DAGCAST_PAGE "figures.js")
-                                        DAGCAST_FILE(DAGCAST_PAGE "timelines.js") DAGCAST_FILE(DAGCAST_PAGE "main.js"));
+DAGCAST_TEXT(dagcast_report_script,
+             DAGCAST_FILE(DAGCAST_PAGE "parts.js") DAGCAST_FILE(DAGCAST_PAGE "figures.js")
+                 DAGCAST_FILE(DAGCAST_PAGE "findings.js") DAGCAST_FILE(DAGCAST_PAGE "timelines.js")
+                     DAGCAST_FILE(DAGCAST_PAGE "main.js"));

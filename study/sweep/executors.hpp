@@ -8,15 +8,6 @@
 
 namespace dagcast {
 
-// An executor does runs of a study, and leaves them in the journal.
-
-struct Sweep {
-  const Study& study;
-  const Inputs& inputs;
-  Journal& journal;
-  const Listener& listener;
-};
-
 /// Run r belongs to shard r % count + 1.
 struct Shard {
   std::size_t number = 1;
@@ -25,19 +16,29 @@ struct Shard {
 
 /// From "I/N".
 Shard parse_shard(std::string_view text);
-std::vector<std::size_t> missing_runs(const Sweep& sweep, Shard shard);
+std::vector<std::size_t> missing_runs(const Journal& journal, Shard shard = {});
 
-/// In forked processes, `jobs` at a time.
-void run_locally(const Sweep& sweep, const std::vector<std::size_t>& runs, unsigned jobs);
+/// Where runs are done, in the words of `dagcast study`.
+struct Executor {
+  std::string name = "local";
+  unsigned jobs = 0;  // 0 for the executor's usual number
+  std::vector<std::string> sbatch_options = {};
 
-struct SlurmRequest {
-  std::string study_path;  // this and the next are absolute, and the same on the nodes
-  std::string out_folder;
-  unsigned array_tasks;
-  std::vector<std::string> sbatch_options;
+  /// Raises InputError if the flags do not go together.
+  void check() const;
+  /// For what this machine does itself.
+  unsigned local_jobs(const Study& study) const;
 };
 
-/// As a job array, a shard to a task. Returns when the array has left the queue.
-void run_on_slurm(const Sweep& sweep, const SlurmRequest& request);
+/// Does some of the journal's runs in forked processes, `jobs` at a time, and leaves them there.
+void run_locally(Journal& journal, const std::vector<std::size_t>& runs, unsigned jobs, const Listener& listener);
+
+/// Does all that the journal lacks as a job array, a shard to a task. Returns when the array has left the queue. Each
+/// task runs `dagcast study` on the `source`: a study file, or a list and "--listed". Paths are absolute.
+void run_on_slurm(Journal& journal, const Executor& executor, const std::vector<std::string>& source,
+                  const std::string& out_folder, const Listener& listener);
+
+/// Local, and it keeps nothing.
+Simulator simulator_in_memory(unsigned jobs, const Listener& listener);
 
 }  // namespace dagcast

@@ -132,8 +132,26 @@ void try_policies(const Study& study, std::size_t first_configuration, ProcessPo
   pool.finish();
 }
 
-}  // namespace
+// Of a long list, only the ends.
+std::vector<std::size_t> along(const Study& study, std::size_t configuration, std::size_t factor) {
+  constexpr std::size_t kMostLevelsTried = 32;
+  const std::size_t count = study.factors[factor].levels.size();
+  std::vector<std::size_t> configurations;
+  for (std::size_t index = 0; index<count; index += count> kMostLevelsTried ? count - 1 : 1)
+    configurations.push_back(study.with_level(configuration, factor, index));
+  return configurations;
+}
 
+void try_policies_and_options(const Study& study, std::size_t first_configuration, ProcessPool& pool) {
+  std::set<std::size_t> firsts{first_configuration};
+  for (std::size_t factor = Study::kFirstVaried; factor < study.engine_factor(); ++factor) {
+    if (study.factors[factor].is_policy_option())
+      std::ranges::copy(along(study, first_configuration, factor), std::inserter(firsts, firsts.end()));
+  }
+  for (const std::size_t first : firsts) try_policies(study, first, pool);
+}
+
+// The runs, which are in order, in groups that share a platform and a workload.
 std::vector<std::vector<std::size_t>> split_by_scenario(const Study& study, const std::vector<std::size_t>& runs) {
   std::vector<std::vector<std::size_t>> groups;
   for (const std::size_t run : runs) {
@@ -142,6 +160,20 @@ std::vector<std::vector<std::size_t>> split_by_scenario(const Study& study, cons
     groups.back().push_back(run);
   }
   return groups;
+}
+
+}  // namespace
+
+void check_platforms_and_policies(const Study& study, unsigned jobs) {
+  for (const std::size_t first : along(study, 0, Study::kPlatform)) {
+    for (std::size_t factor = Study::kFirstVaried; factor <= study.scheduler_factor(); ++factor) {
+      if (study.factors[factor].is_workload_option()) continue;
+      for (const std::size_t configuration : along(study, first, factor))
+        check_platform(study, configuration, study.request(configuration * study.runs), nullptr);
+    }
+  }
+  ProcessPool pool(jobs);
+  try_policies_and_options(study, 0, pool);
 }
 
 std::uint64_t check_grid(const Study& study, const std::vector<std::size_t>& runs, unsigned jobs,
@@ -164,7 +196,7 @@ std::uint64_t check_grid(const Study& study, const std::vector<std::size_t>& run
                });
   }
   pool.finish();
-  if (!fits.empty()) try_policies(study, *fits.begin(), pool);
+  if (!fits.empty()) try_policies_and_options(study, *fits.begin(), pool);
   if (misfits.empty()) return tasks;
 
   const auto& [configuration, cause] = *misfits.begin();

@@ -13,7 +13,7 @@ namespace dagcast {
 std::uint64_t check_grid(const Study& study, const std::vector<std::size_t>& runs, unsigned jobs,
                          const Listener& listener);
 
-/// The runs, which are in order, in groups that share a platform and a workload.
-std::vector<std::vector<std::size_t>> split_by_scenario(const Study& study, const std::vector<std::size_t>& runs);
+/// The same for a grid that is too large to load: only its platforms, their varied fields and its policies.
+void check_platforms_and_policies(const Study& study, unsigned jobs);
 
 }  // namespace dagcast

@@ -62,23 +62,38 @@ std::string sha256_of(std::string_view bytes) {
   return SHA256Data(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), digest.data());
 }
 
+void Inputs::add(const std::string& source, const auto& built_in) {
+  const std::string path = parse_spec(source).name;
+  if (find_named(built_in, path) != nullptr || !path_exists(path) || files_.contains(path)) return;
+  const std::string stamp = describe(path, stamp_of_file);
+  files_[path] = {describe(path, sha256_of_file), stamp};
+}
+
 Inputs::Inputs(const Study& study) {
-  const auto add = [&](std::size_t factor, const auto& built_in) {
+  const auto add_levels = [&](std::size_t factor, const auto& built_in) {
     for (const Level& level : study.factors[factor].levels) {
       if (factor == study.scheduler_factor() && !level.own_runtime) continue;
-      with_place([&] { return level.place; },
-                 [&] {
-                   const std::string path = parse_spec(level.text).name;
-                   if (find_named(built_in, path) != nullptr || !path_exists(path) || files_.contains(path)) return;
-                   const std::string stamp = describe(path, stamp_of_file);
-                   files_[path] = {describe(path, sha256_of_file), stamp};
-                 });
+      with_place([&] { return level.place; }, [&] { add(level.text, built_in); });
     }
   };
-  add(Study::kPlatform, presets());
-  add(Study::kWorkload, workloads());
-  if (study.factors[Study::kFirstVaried].is_runtime) add(Study::kFirstVaried, built_in_runtimes());
-  add(study.scheduler_factor(), built_in_runtimes());
+  add_levels(Study::kPlatform, presets());
+  add_levels(Study::kWorkload, workloads());
+  if (study.factors[Study::kFirstVaried].is_runtime) add_levels(Study::kFirstVaried, built_in_runtimes());
+  add_levels(study.scheduler_factor(), built_in_runtimes());
+  add_plugins();
+}
+
+Inputs::Inputs(const RunSet& runs) {
+  for (std::size_t configuration = 0; configuration < runs.configurations; ++configuration) {
+    const RunRequest request = runs.request_of(configuration);
+    add(request.platform, presets());
+    add(request.workload, workloads());
+    add(request.runtime, built_in_runtimes());
+  }
+  add_plugins();
+}
+
+void Inputs::add_plugins() {
   for (const LoadedPlugin& plugin : loaded_plugins()) {
     if (plugin.path.empty()) {
       // Nothing shows whether a Python class, or what it calls, has changed. So its runs are never reused.
@@ -101,6 +116,7 @@ std::string Inputs::key_of(const RunRequest& request) const {
     parts.insert(parts.end(), {source, file == files_.end() ? "" : file->second.sha256});
   }
   parts.insert(parts.end(), request.overrides.begin(), request.overrides.end());
+  for (const auto& [part, factor] : request.deviations) parts.push_back(fmt::format("{} x{}", part, factor));
   // An eviction policy may also be named by a scheduler or by the platform.
   if (has_plugin_evictions_ || scheduler_origin(request.scheduler) != "dagcast") parts.push_back(plugin_code_);
   return sha256_of(join(parts, std::string_view("\0", 1)));

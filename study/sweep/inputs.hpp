@@ -13,6 +13,7 @@ std::string sha256_of(std::string_view bytes);
 class Inputs {
  public:
   explicit Inputs(const Study& study);
+  explicit Inputs(const RunSet& runs);
 
   struct File {
     std::string sha256;
@@ -26,6 +27,9 @@ class Inputs {
   void require_unchanged(const RunRequest& request) const;
 
  private:
+  void add(const std::string& source, const auto& built_in);
+  void add_plugins();
+
   std::map<std::string, File> files_;  // by path, as typed
   std::string plugin_code_;            // stands for that of all the policies from outside the tree
   bool has_plugin_evictions_ = false;

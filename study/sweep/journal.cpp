@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kFolderName = "runs";
+constexpr std::string_view kOpening = R"({"key":")";
 constexpr const char* kExtension = ".jsonl";
 
 // Named by date, so that the latest failure of a run is read last.
@@ -30,23 +30,29 @@ int create_file(const fs::path& folder) {
   return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-// A run that timed out is not settled if it may now take longer.
-RunRecord record_in(const Json& line, double timeout_s) {
+// A run that timed out is not settled if it may now take longer, nor is one that was pruned if its bound now passes.
+RunRecord record_in(const Json& line, const RunSet& runs) {
+  if (line.contains("bound_s")) {
+    const double bound_s = line.at("bound_s");
+    if (bound_s > runs.cutoff_s) return {RunStatus::pruned, "", {.lower_bound_s = bound_s}};
+    if (!line.contains("result")) return {};
+  }
   if (line.contains("result")) return {RunStatus::ok, "", line.at("result")};
   if (line.contains("cause")) return {RunStatus::failed, line.at("cause")};
-  if (timeout_s == 0 || timeout_s > line.at("timeout_s").get<double>()) return {};
-  return {RunStatus::timeout, "it took longer than the timeout of " + format_seconds(timeout_s)};
+  if (runs.timeout_s == 0 || runs.timeout_s > line.at("timeout_s").get<double>()) return {};
+  return {RunStatus::timeout, "it took longer than the timeout of " + format_seconds(runs.timeout_s)};
 }
 
 }  // namespace
 
-Journal::Journal(const Study& study, const Inputs& inputs, const fs::path& study_folder)
-    : study_(study),
-      folder_(study_folder / kFolderName),
-      keys_(study.configuration_count()),
-      statuses_(study.run_count()) {
+void Journal::turn_to(RunSet runs) {
+  runs_ = std::move(runs);
+  configurations_.clear();
+  read_so_far_.clear();
+  keys_.resize(runs_.configurations);
+  statuses_.assign(runs_.run_count(), RunStatus::missing);
   for (std::size_t configuration = 0; configuration < keys_.size(); ++configuration) {
-    keys_[configuration] = inputs.key_of(study.request(configuration * study.runs));
+    keys_[configuration] = inputs_.key_of(runs_.request_of(configuration)) + (runs_.cutoff_s ? "-bounded" : "");
     configurations_.emplace(keys_[configuration], configuration);
   }
   catch_up();
@@ -72,13 +78,16 @@ void Journal::read(const fs::path& folder, Offsets& offsets,
     in.seekg(offset);
     // A line without its end is still being written, or never will be.
     for (std::string text; std::getline(in, text) && !in.eof(); offset += std::ssize(text) + 1) {
+      // A search reads the journal in each round, and most lines are not of that round.
+      const std::string_view rest = std::string_view(text).substr(std::min(text.size(), kOpening.size()));
+      auto [match, end] = configurations_.equal_range(rest.substr(0, rest.find('"')));
+      if (match == end) continue;
       try {
         const Json line = Json::parse(text);
-        const std::uint64_t repeat = line.at("seed").get<std::uint64_t>() - study_.first_seed;
-        auto [match, end] = configurations_.equal_range(line.at("key").get_ref<const std::string&>());
-        for (; match != end && repeat < study_.runs; ++match) {
-          RunRecord record = record_in(line, study_.timeout_s);
-          visit(match->second * study_.runs + repeat, record);
+        const std::uint64_t repeat = line.at("seed").get<std::uint64_t>() - runs_.first_seed;
+        for (; match != end && repeat < runs_.runs; ++match) {
+          RunRecord record = record_in(line, runs_);
+          visit(match->second * runs_.runs + repeat, record);
         }
       } catch (const Json::exception&) {
         continue;  // a damaged line only means that its run is done again
@@ -94,10 +103,10 @@ void Journal::catch_up() {
 
 void Journal::copy_from(const fs::path& study_folder) {
   Offsets offsets;
-  if (!fs::is_directory(study_folder / kFolderName))
-    reject("{}: it has no folder '{}', so it is not the --out of a shard", study_folder.string(), kFolderName);
+  if (!fs::is_directory(study_folder / kGridRuns))
+    reject("{}: it has no folder '{}', so it is not the --out of a shard", study_folder.string(), kGridRuns);
   bool has_any = false;
-  read(study_folder / kFolderName, offsets, [&](std::size_t run, RunRecord& record) {
+  read(study_folder / kGridRuns, offsets, [&](std::size_t run, RunRecord& record) {
     has_any = true;
     if (record.status > statuses_[run]) append(run, record);
   });
@@ -106,10 +115,11 @@ void Journal::copy_from(const fs::path& study_folder) {
 }
 
 void Journal::append(std::size_t run, const RunRecord& record) {
-  Json line{{"key", keys_[run / study_.runs]}, {"seed", study_.first_seed + run % study_.runs}};
+  Json line{{"key", keys_[run / runs_.runs]}, {"seed", runs_.first_seed + run % runs_.runs}};
+  if (runs_.cutoff_s && record.status >= RunStatus::pruned) line["bound_s"] = record.result.lower_bound_s;
   if (record.status == RunStatus::ok) line["result"] = record.result;
   if (record.status == RunStatus::failed) line["cause"] = record.cause;
-  if (record.status == RunStatus::timeout) line["timeout_s"] = study_.timeout_s;
+  if (record.status == RunStatus::timeout) line["timeout_s"] = runs_.timeout_s;
   if (file_ < 0) file_ = create_file(folder_);
   if (file_ < 0 || dprintf(file_, "%s\n", dump(line).c_str()) < 0) {
     const std::string cause = std::strerror(errno);

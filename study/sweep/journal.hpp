@@ -10,16 +10,25 @@
 
 namespace dagcast {
 
+// Where a study's folder keeps the runs of its grid, and those that follow from them or from a search.
+inline constexpr const char* kGridRuns = "runs";
+inline constexpr const char* kFurtherRuns = "runs/further";
+
 /// The runs that have ended, as a line of JSON each. Every process appends to a file of its own, so shards can share a
 /// folder, also over a network, and a cut-off line harms no other. Lines for other inputs are kept and ignored.
 class Journal {
  public:
-  /// Reads what the study's folder holds. The folder need not exist.
-  Journal(const Study& study, const Inputs& inputs, const std::filesystem::path& study_folder);
+  /// The folder need not exist.
+  Journal(const Inputs& inputs, std::filesystem::path folder) : inputs_(inputs), folder_(std::move(folder)) {}
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
 
+  /// Reads what the folder holds of these runs. All that follows is about them.
+  void turn_to(RunSet runs);
+
+  const RunSet& runs() const { return runs_; }
+  const Inputs& inputs() const { return inputs_; }
   const std::filesystem::path& folder() const { return folder_; }
   const std::string& key(std::size_t configuration) const { return keys_[configuration]; }
   RunStatus status(std::size_t run) const { return statuses_[run]; }
@@ -43,7 +52,8 @@ class Journal {
   void read(const std::filesystem::path& folder, Offsets& offsets,
             const std::function<void(std::size_t run, RunRecord& record)>& visit) const;
 
-  const Study& study_;
+  const Inputs& inputs_;
+  RunSet runs_;
   std::filesystem::path folder_;
   std::vector<std::string> keys_;
   std::multimap<std::string_view, std::size_t> configurations_;  // by key

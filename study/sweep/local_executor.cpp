@@ -1,86 +1,101 @@
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include <numeric>
+
 #include "importers/load_scenario.hpp"
 #include "sim/engine.hpp"
+#include "sim/results/lower_bound.hpp"
 #include "study/batch.hpp"
 #include "study/sweep/executors.hpp"
-#include "study/sweep/grid_check.hpp"
 
 namespace dagcast {
 namespace {
 
-constexpr std::int64_t kMostShards = 100'000;
+class LocalRuns {
+ public:
+  /// With `inputs`, a run fails if its files have changed.
+  LocalRuns(const RunSet& set, const Inputs* inputs) : set_(set), inputs_(inputs) {}
 
-Scenario load_unchanged(const Sweep& sweep, std::size_t run) {
-  const RunRequest request = sweep.study.request(run);
-  Scenario scenario = load_scenario(request);
-  sweep.inputs.require_unchanged(request);
-  return scenario;
-}
-
-// Loading once saves more than it costs only if the runs outnumber the cores, which wait meanwhile.
-std::optional<Scenario> load_if_shared(const Sweep& sweep, const std::vector<std::size_t>& runs, unsigned jobs) {
-  try {
-    if (runs.size() > jobs) return load_unchanged(sweep, runs.front());
-  } catch (const std::exception&) {
-    return std::nullopt;  // each run meets the same error, and records it
+  void run(const std::vector<std::size_t>& runs, unsigned jobs, const Listener& listener,
+           const std::function<void(std::size_t run, RunRecord record)>& keep) const {
+    std::size_t done = 0;
+    ProcessPool pool(jobs);
+    for (auto first = runs.begin(); first != runs.end();) {
+      const RunRequest request = set_.request(*first);
+      const auto end =
+          std::find_if(first, runs.end(), [&](std::size_t run) { return !share_scenario(request, set_.request(run)); });
+      pool.wait_for_room();
+      // Loading once saves more than it costs only if the runs outnumber the cores, which wait meanwhile.
+      const std::optional<Scenario> shared = end - first > jobs ? try_to_load(request) : std::nullopt;
+      for (; first != end; ++first) {
+        const auto on_end = [&, run = *first](const ProcessPool::Outcome& outcome) {
+          keep(run, record_outcome(outcome));
+          listener.progress(++done, runs.size());
+        };
+        const RunRequest own = set_.request(*first);
+        pool.start([&] { return shared ? simulate(*shared, own) : simulate(load(own), own); }, on_end, set_.timeout_s);
+      }
+    }
+    pool.finish();
   }
-  return std::nullopt;
-}
 
-RunResult simulate_run(const Sweep& sweep, std::size_t run, const std::optional<Scenario>& shared) {
-  const RunRequest request = sweep.study.request(run);
-  RunResult result =
-      shared ? run_in_this_process(*shared, request) : run_in_this_process(load_unchanged(sweep, run), request);
-  // The other engines read the files again.
-  if (request.engine != "simgrid") sweep.inputs.require_unchanged(request);
-  return record_of(std::move(result)).result;
-}
-
-RunRecord record_outcome(const ProcessPool::Outcome& outcome) {
-  try {
-    return {RunStatus::ok, "", outcome()};
-  } catch (const TimeoutError&) {
-    return {RunStatus::timeout};
-  } catch (const std::runtime_error& error) {
-    return {RunStatus::failed, error.what()};
+ private:
+  Scenario load(const RunRequest& request) const {
+    Scenario scenario = load_scenario(request);
+    if (inputs_ != nullptr) inputs_->require_unchanged(request);
+    return scenario;
   }
-}
+
+  std::optional<Scenario> try_to_load(const RunRequest& request) const {
+    try {
+      return load(request);
+    } catch (const std::exception&) {
+      return std::nullopt;  // each run meets the same error, and records it
+    }
+  }
+
+  RunResult simulate(const Scenario& scenario, const RunRequest& request) const {
+    const double bound_s = set_.cutoff_s && request.engine != "native" ? least_time_s(scenario) : 0;
+    if (set_.cutoff_s && bound_s > *set_.cutoff_s) return {.lower_bound_s = bound_s};
+    RunResult result = run_in_this_process(scenario, request);
+    if (set_.cutoff_s) result.lower_bound_s = bound_s;
+    // The other engines read the files again.
+    if (inputs_ != nullptr && request.engine != "simgrid") inputs_->require_unchanged(request);
+    return record_of(std::move(result)).result;
+  }
+
+  RunRecord record_outcome(const ProcessPool::Outcome& outcome) const {
+    try {
+      RunResult result = outcome();
+      const bool is_pruned = set_.cutoff_s && result.lower_bound_s > *set_.cutoff_s;
+      return {is_pruned ? RunStatus::pruned : RunStatus::ok, "", std::move(result)};
+    } catch (const TimeoutError&) {
+      return {RunStatus::timeout};
+    } catch (const std::runtime_error& error) {
+      return {RunStatus::failed, error.what()};
+    }
+  }
+
+  const RunSet& set_;
+  const Inputs* inputs_;
+};
 
 }  // namespace
 
-Shard parse_shard(std::string_view text) {
-  const std::vector<std::string> parts = split(text, '/');
-  if (parts.size() != 2) reject("write it as I/N, such as 2/8");
-  const std::int64_t count = parse_integer(parts[1], 1, kMostShards);
-  const std::int64_t number =
-      with_place([] { return "shards count from 1"; }, [&] { return parse_integer(parts[0], 1, count); });
-  return {static_cast<std::size_t>(number), static_cast<std::size_t>(count)};
+void run_locally(Journal& journal, const std::vector<std::size_t>& runs, unsigned jobs, const Listener& listener) {
+  LocalRuns(journal.runs(), &journal.inputs()).run(runs, jobs, listener, [&](std::size_t run, const RunRecord& record) {
+    journal.append(run, record);
+  });
 }
 
-std::vector<std::size_t> missing_runs(const Sweep& sweep, Shard shard) {
-  std::vector<std::size_t> runs;
-  for (std::size_t run = shard.number - 1; run < sweep.study.run_count(); run += shard.count) {
-    if (sweep.journal.status(run) == RunStatus::missing) runs.push_back(run);
-  }
-  return runs;
-}
-
-void run_locally(const Sweep& sweep, const std::vector<std::size_t>& runs, unsigned jobs) {
-  std::size_t done = 0;
-  ProcessPool pool(jobs);
-  for (const std::vector<std::size_t>& own : split_by_scenario(sweep.study, runs)) {
-    pool.wait_for_room();
-    const std::optional<Scenario> shared = load_if_shared(sweep, own, jobs);
-    for (const std::size_t run : own) {
-      const auto keep = [&, run](const ProcessPool::Outcome& outcome) {
-        sweep.journal.append(run, record_outcome(outcome));
-        sweep.listener.progress(++done, runs.size());
-      };
-      pool.start([&] { return simulate_run(sweep, run, shared); }, keep, sweep.study.timeout_s);
-    }
-  }
-  pool.finish();
+Simulator simulator_in_memory(unsigned jobs, const Listener& listener) {
+  return [jobs, listener](const RunSet& set) {
+    std::vector<std::size_t> runs(set.run_count());
+    std::iota(runs.begin(), runs.end(), 0);
+    std::vector<RunRecord> records(runs.size());
+    LocalRuns(set, nullptr).run(runs, jobs, listener, [&](std::size_t run, RunRecord record) {
+      records[run] = std::move(record);
+    });
+    return records;
+  };
 }
 
 }  // namespace dagcast

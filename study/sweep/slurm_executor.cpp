@@ -21,6 +21,7 @@ constexpr double kFirstPauseS = 0.25;
 constexpr double kLongestPauseS = 20;
 constexpr double kPauseGrowth = 1.15;
 constexpr int kMostFailedPolls = 10;
+constexpr std::size_t kUsualArrayTasks = 16;
 
 // Paths come as arguments, so no shell ever reads them.
 constexpr const char* kScript = R"(#!/bin/sh
@@ -85,18 +86,22 @@ std::string as_ranges(const std::vector<std::size_t>& numbers) {
 
 class SlurmArray {
  public:
-  SlurmArray(const Sweep& sweep, const SlurmRequest& request)
-      : sweep_(sweep),
-        request_(request),
-        folder_(fs::path(request.out_folder) / "slurm"),
-        name_("dagcast-" + sha256_of(request.out_folder).substr(0, 12)),
-        cluster_(cluster_option(request.sbatch_options)),
-        shard_count_(std::min({std::size_t{request.array_tasks}, sweep.study.run_count(), most_array_tasks(cluster_)})),
-        total_(sweep.journal.count(RunStatus::missing)) {}
+  SlurmArray(Journal& journal, const Executor& executor, const std::vector<std::string>& source,
+             const std::string& out_folder, const Listener& listener)
+      : journal_(journal),
+        executor_(executor),
+        source_(source),
+        listener_(listener),
+        folder_(fs::path(out_folder) / "slurm"),
+        name_("dagcast-" + sha256_of(out_folder).substr(0, 12)),
+        cluster_(cluster_option(executor.sbatch_options)),
+        shard_count_(std::min({executor.jobs > 0 ? executor.jobs : kUsualArrayTasks, journal.runs().run_count(),
+                               most_array_tasks(cluster_)})),
+        total_(journal.count(RunStatus::missing)) {}
 
   void run() {
     if (is_queued()) {
-      sweep_.listener.note("Slurm still has this study's job " + name_ + "; waiting for it");
+      listener_.note("Slurm still has this study's job " + name_ + "; waiting for it");
       wait();
     }
     // If no task ended its shard, the job was cancelled whole or cannot work, and another would be unwelcome.
@@ -107,14 +112,14 @@ class SlurmArray {
       submit(shards);
       wait();
     }
-    sweep_.listener.note("warning: the job ended before its work did; its logs are in " + folder_.string());
+    listener_.note("warning: the job ended before its work did; its logs are in " + folder_.string());
   }
 
  private:
   std::vector<std::size_t> unfinished_shards() const {
     std::vector<std::size_t> numbers;
     for (std::size_t number = 1; number <= shard_count_; ++number) {
-      if (!missing_runs(sweep_, {number, shard_count_}).empty()) numbers.push_back(number);
+      if (!missing_runs(journal_, {number, shard_count_}).empty()) numbers.push_back(number);
     }
     return numbers;
   }
@@ -124,13 +129,14 @@ class SlurmArray {
     write_file(folder_ / "shard.sh", [](std::ostream& out) { out << kScript; });
     std::vector<std::string> command{"sbatch", "--parsable", "--ntasks=1",
                                      "--output=" + literal_pattern(folder_) + "/%A_%a.log"};
-    command.insert(command.end(), request_.sbatch_options.begin(), request_.sbatch_options.end());
+    command.insert(command.end(), executor_.sbatch_options.begin(), executor_.sbatch_options.end());
     command.insert(command.end(), {"--job-name=" + name_, "--array=" + as_ranges(shards), "--chdir=" + folder_.string(),
-                                   folder_ / "shard.sh", installed_program(), request_.study_path, request_.out_folder,
+                                   folder_ / "shard.sh", installed_program(), source_.front(), folder_.parent_path(),
                                    std::to_string(shard_count_)});
+    command.insert(command.end(), source_.begin() + 1, source_.end());
     for (const std::string& path : plugin_paths()) command.push_back("--plugin=" + path);
     const std::string id = split(trim(Child::output_of(command)), ';').front();
-    sweep_.listener.note(
+    listener_.note(
         fmt::format("Slurm job {0} has {1} array tasks. It goes on without this command, until: scancel {2}{0}", id,
                     shards.size(), cluster_.empty() ? "" : cluster_.front() + " "));
   }
@@ -158,13 +164,15 @@ class SlurmArray {
       } catch (const InputError&) {
         if (++failed_polls == kMostFailedPolls) throw;
       }
-      sweep_.journal.catch_up();
-      sweep_.listener.progress(total_ - sweep_.journal.count(RunStatus::missing), total_);
+      journal_.catch_up();
+      listener_.progress(total_ - journal_.count(RunStatus::missing), total_);
     }
   }
 
-  const Sweep& sweep_;
-  const SlurmRequest& request_;
+  Journal& journal_;
+  const Executor& executor_;
+  const std::vector<std::string>& source_;
+  const Listener& listener_;
   fs::path folder_;
   std::string name_;
   std::vector<std::string> cluster_;
@@ -174,6 +182,9 @@ class SlurmArray {
 
 }  // namespace
 
-void run_on_slurm(const Sweep& sweep, const SlurmRequest& request) { SlurmArray(sweep, request).run(); }
+void run_on_slurm(Journal& journal, const Executor& executor, const std::vector<std::string>& source,
+                  const std::string& out_folder, const Listener& listener) {
+  SlurmArray(journal, executor, source, out_folder, listener).run();
+}
 
 }  // namespace dagcast

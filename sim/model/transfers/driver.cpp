@@ -119,7 +119,8 @@ void Driver::start_transfer(Request::Id id, ChannelId channel) {
 void Driver::on_arrival(Request::Id id, double start_s) {
   const DataId data = requests_[id].access.data;
   const Route& route = system_.machine.routes()[requests_[id].channel];
-  ledger_.record_transfer({data, route.source, route.target, system_.graph.size_bytes(data), start_s, clock_.now_s()});
+  ledger_.record_transfer({data, route.source, route.target, system_.graph.size_bytes(data), start_s, clock_.now_s()},
+                          system_.graph.origin(data));
   accept_arrival(id);
 }
 

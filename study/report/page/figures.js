@@ -1,6 +1,7 @@
 // The sections that show means over the seeds, for the chosen setting.
 /* global study, metricsOf, colour, element, fill, table, plain, quantity, percent, figure, note, levelOf, cells */
-/* exported drawOutcome, drawSweeps, drawPareto, drawCauses, drawCosts, drawStates */
+/* global TENSOR_KINDS */
+/* exported drawOutcome, drawSweeps, drawPareto, drawCauses, drawCosts, drawStates, drawStack, finishedOf */
 
 const POLICIES = study.settings[0].members.length;
 const BOUND_LINE = {
@@ -249,9 +250,9 @@ function drawStack(parent, name, labels, rows, parts, xaxis) {
                             marker: {color},
                             hoverinfo: 'x+name'
                           }))
-                     .filter(trace => trace.x.some(value => value > 0));
+                     .filter(trace => trace.x.some(value => value));
   figure(parent, name, traces, {
-    barmode: 'stack',
+    barmode: 'relative',
     showlegend: true,
     height: 125 + Math.min(600, (rows.length > 12 ? 13 : 28) * rows.length),
     xaxis,
@@ -297,10 +298,9 @@ function drawRanks(parent, entries) {
   const [left, right] = cells(parent, 2);
   const labels = rows.map(row => row.label);
   drawStack(left, 'parts of a step', labels, rows.map(row => row.parts), STEP_PARTS, {title: 'one step (s)'});
-  const kinds = ['weights', 'gradients', 'optimizer_state', 'activations', 'samples', 'other'].map(
-      (kind, index) => [kind.replace('optimizer_', 'optimiser '), [
-        colour(index), memory => memory[`${kind}_bytes`] / 2 ** 30
-      ]]);
+  const kinds = Object.entries(TENSOR_KINDS).map(([
+                                                   kind, {name, color}
+                                                 ]) => [name, [color, memory => memory[`${kind}_bytes`] / 2 ** 30]]);
   drawStack(
       right, 'memory by rank', labels, rows.map(row => row.memory), Object.fromEntries(kinds),
       {title: 'at the rank\'s peak (GiB)'});

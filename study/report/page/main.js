@@ -1,6 +1,6 @@
 // The verdict, the choice of a setting, and the order of drawing.
 /* global study, element, fill, table, percent, note, levelOf, PANELS */
-/* global drawOutcome, drawSweeps, drawPareto, drawCauses, drawCosts, drawTimelines */
+/* global drawOutcome, drawSweeps, drawPareto, drawCauses, drawCosts, drawFindings, drawTimelines */
 
 const MOST_SETTINGS_LISTED = 500;
 const SETTING_FACTORS = study.factors.slice(0, -2).filter(factor => factor.levels.length > 1);
@@ -51,6 +51,7 @@ function show(setting) {
   drawPareto(setting);
   drawCauses(setting);
   drawCosts(setting);
+  drawFindings(setting);
 }
 
 function listSettings() {

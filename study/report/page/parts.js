@@ -30,6 +30,12 @@ function colour(index) {
   return COLOURS[index % COLOURS.length];
 }
 
+// From the bottom of a stack up.
+/* exported TENSOR_KINDS */
+const TENSOR_KINDS =
+    Object.fromEntries(['weights', 'gradients', 'optimizer_state', 'activations', 'samples', 'other'].map(
+        (kind, index) => [kind, {name: kind.replace('optimizer_', 'optimiser '), color: colour(index)}]));
+
 function levelOf(configuration, factor) {
   return Math.floor(configuration / factor.stride) % factor.levels.length;
 }

@@ -1,5 +1,5 @@
-// A panel for each policy's first seed: a Gantt chart above curves, all on one time axis.
-/* global study, colour, element, fill, plain, quantity, figure, note, drawStates */
+// A panel for each policy's first seed: a Gantt chart above curves, on one time axis or each on its own.
+/* global study, colour, element, fill, plain, quantity, figure, note, drawStates, TENSOR_KINDS */
 /* exported PANELS, drawTimelines */
 
 const MOST_BARS = 6000;          // drawn in a panel at once
@@ -8,6 +8,7 @@ const MOST_KERNEL_COLOURS = 11;
 const CURVES = {
   ready_tasks: 'ready tasks',
   memory_mib: 'GPU memory<br>(MiB)',
+  tensors_mib: 'fullest memory<br>(MiB)',
   evictions: 'evictions<br>so far',
   traffic_gb_per_s: 'link traffic<br>(GB/s)',
   power_w: 'power (W)',
@@ -118,16 +119,20 @@ function pathTrace(panel) {
   };
 }
 
-// Every panel has the same rows and scales, so that they can be compared by eye.
+// Every panel has the same rows and scales, so that they can be compared by eye. The kinds of tensor are stacked.
 function curveRows() {
-  const top = field => Math.max(...PANELS.flatMap(panel => panel[field].map(curve => Math.max(...curve.values))));
-  return Object.keys(CURVES)
-      .filter(field => PANELS.some(panel => panel[field].length > 0))
-      .map(field => ({
-             field,
-             top: top(field) || 1,
-             names: [...new Set(PANELS.flatMap(panel => panel[field].map(curve => curve.name)))],
-           }));
+  const stacked = curves => curves.slice(0, 1).flatMap(
+      ({values}) => values.map((_, at) => curves.reduce((sum, curve) => sum + curve.values[at], 0)));
+  const heights = (panel, field) =>
+      field === 'tensors_mib' ? stacked(panel[field]) : panel[field].map(curve => Math.max(...curve.values));
+  const isShown = field =>
+      PANELS.some(panel => panel[field].length > (field === 'memory_mib' && panel.tensors_mib.length > 0 ? 1 : 0));
+  return Object.keys(CURVES).filter(isShown).map(field => {
+    const names = [...new Set(PANELS.flatMap(panel => panel[field].map(curve => curve.name)))];
+    const looks = field === 'tensors_mib' ? Object.entries(TENSOR_KINDS).filter(([kind]) => names.includes(kind)) :
+                                            names.map((name, index) => [name, {name, color: colour(index)}]);
+    return {field, top: Math.max(...PANELS.flatMap(panel => heights(panel, field))) || 1, looks};
+  });
 }
 
 function drawPanel(parent, panel, kernels, rows, range) {
@@ -152,7 +157,7 @@ function drawPanel(parent, panel, kernels, rows, range) {
       tickfont: {size: 10},
     },
   };
-  const curves = rows.flatMap(({field, top, names}, row) => {
+  const curves = rows.flatMap(({field, top, looks}, row) => {
     const bottom = (rows.length - 1 - row) * (rowPx + gapPx) / totalPx;
     const domain = [bottom, bottom + rowPx / totalPx];
     layout[`yaxis${row + 2}`] = {
@@ -163,7 +168,7 @@ function drawPanel(parent, panel, kernels, rows, range) {
       title: {text: CURVES[field], standoff: 8, font: {size: 11}}
     };
     if (!['ready_tasks', 'power_w'].includes(field)) {
-      const key = names.map((name, index) => `<span style="color:${colour(index)}">${plain(name)}</span>`).join('   ');
+      const key = looks.map(([, {name, color}]) => `<span style="color:${color}">${plain(name)}</span>`).join('   ');
       layout.annotations.push({
         text: key,
         xref: 'paper',
@@ -175,16 +180,21 @@ function drawPanel(parent, panel, kernels, rows, range) {
         borderpad: 0
       });
     }
-    return panel[field].map(({name, values}) => ({
-                              name: plain(name),
-                              y: values,
-                              dx: panel.makespan_s / values.length,
-                              x0: panel.makespan_s / values.length / 2,
-                              yaxis: `y${row + 2}`,
-                              mode: 'lines',
-                              showlegend: false,
-                              line: {width: 1, color: colour(names.indexOf(name))},
-                            }));
+    return looks.flatMap(
+        ([key, {name, color}]) => panel[field]
+                                      .filter(curve => curve.name === key)
+                                      .map(({values}) => ({
+                                             name: plain(name),
+                                             y: values,
+                                             dx: panel.makespan_s / values.length,
+                                             x0: panel.makespan_s / values.length / 2,
+                                             yaxis: `y${row + 2}`,
+                                             mode: 'lines',
+                                             showlegend: false,
+                                             line: {width: 1, color},
+                                             ...(field === 'tensors_mib' &&
+                                                 {stackgroup: 'tensors', fillcolor: color, line: {width: 0, color}}),
+                                           })));
   });
   const policy = study.configurations[panel.configuration].policy;
   parent.append(element('h3', {}, `${policy}: ${quantity(panel.makespan_s, 's')}`));
@@ -205,7 +215,7 @@ function drawPanel(parent, panel, kernels, rows, range) {
     return Plotly.update(
         plot, {x: column('x'), y: column('y'), text: column('text')}, axis, traces.map((_, index) => index));
   };
-  return {plot, show};
+  return {plot, show, whole: [0, panel.makespan_s || 1]};
 }
 
 function drawTimelines() {
@@ -218,20 +228,23 @@ function drawTimelines() {
   const some = PANELS.length < setting.members.length ?
       ` ${PANELS.length} of the ${setting.members.length} policies are shown.` :
       '';
+  const ownAxes = element('input', {type: 'checkbox', id: 'own-axes'});
   const parent = fill(
-      'timelines',
-      note(`Seed ${study.seed}${where}.${some} Drag to zoom all the panels, and double-click to go back.`));
+      'timelines', note(`Seed ${study.seed}${where}.${some} Drag to zoom, and double-click to go back.`),
+      element('label', {hidden: PANELS.length === 1}, ownAxes, ' Let each run fill its own time axis'));
   const whole = [0, Math.max(...PANELS.map(panel => panel.makespan_s)) || 1];
   const [kernels, rows] = [leadingKernels(), curveRows()];
   const views = PANELS.map(panel => drawPanel(parent, panel, kernels, rows, whole));
+  const wholeOf = view => ownAxes.checked ? view.whole : whole;
+  ownAxes.onchange = () => views.forEach(view => view.show(wholeOf(view)));
   // The panel in hand goes first, and the browser paints between panels.
   for (const own of views) {
     const {plot} = own;
     plot.on('plotly_relayout', change => {
       if (!Object.keys(change).some(key => key.startsWith('xaxis'))) return;
-      const range = change['xaxis.autorange'] ? whole : [...plot.layout.xaxis.range];
+      const range = change['xaxis.autorange'] ? wholeOf(own) : [...plot.layout.xaxis.range];
       own.show(range);
-      views.filter(view => view !== own).forEach(view => setTimeout(view.show, 50, range));
+      views.filter(view => view !== own && !ownAxes.checked).forEach(view => setTimeout(view.show, 50, range));
     });
   }
 }
