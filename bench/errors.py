@@ -99,6 +99,7 @@ def campaign_line(kind: tuple[str, ...], runs: list[tuple[Run, Result]]) -> str:
         span([time_s(result) for result in results]),
         json.dumps(kind[4]),
         f"{max(map(idle_share, results)):.2f}",
+        json.dumps(any("power_cap" in change for result in results for change in result["overrides"])),
         str(len(runs)),
         "\n " + braces([f"{error:.3f}" for error in errors]),
     ]

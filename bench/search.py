@@ -19,7 +19,7 @@ Row = dict[str, str]
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples" / "searches"
 MOST_EXCESS, MOST_SHARE_OF_RUNS = 0.01, 0.2
-# Beside the examples: rough spaces, in which schedulers thrash.
+# Beside the examples: rough spaces, in which schedulers thrash, and so one seed tells little.
 SPACES: dict[str, Fields] = {
     "scheduler-options": {
         "platforms": ["mirage"],
@@ -63,63 +63,66 @@ def value(row: Row, name: str) -> float:
     return float(next(row[column] for column in COLUMNS.get(name, (name,)) if row[column]))
 
 
-def within_limits(rows: list[Row], limits: list[str]) -> list[Row]:
+def bounds_of(rows: list[Row], limits: list[str]) -> dict[str, float]:
     """It knows the two forms that the spaces use."""
-    for limit in limits:
-        name, bound = limit.split(" <= ")
+    bounds = {}
+    for name, bound in (limit.split(" <= ") for limit in limits):
         if bound.startswith("best + "):
-            most = min(value(row, name) for row in rows) * (1 + float(bound[7:-1]) / 100)
+            bounds[name] = min(value(row, name) for row in rows) * (1 + float(bound[7:-1]) / 100)
         else:
-            most = float(bound.removesuffix("ms")) / 1000
-        rows = [row for row in rows if value(row, name) <= most]
-    return rows
+            bounds[name] = float(bound.removesuffix("ms")) / 1000
+    return bounds
 
 
-def judge(name: str, fields: Fields, seeds: int, runs: int, scratch: Path) -> tuple[list[str], bool]:
-    fields = {"format": 1, **fields, "runs": runs, "noise": "measured" if runs > 1 else "none"}
+def found_point(folder: Path, objective: str) -> Row:
+    finalists = [row for row in read_rows(folder / "points.csv") if row["status"] == "confirmed"]
+    column = {"time": "time_s", "energy": "energy_j"}.get(objective, objective)
+    allowed = [row for row in finalists if row["is_within_limits"] == "true"]
+    return min(allowed, key=lambda row: (float(row[column]), float(row["time_s"])))
+
+
+def judge(name: str, fields: Fields, seeds: int, scratch: Path) -> tuple[list[str], bool]:
+    """A point's excess is its largest over the study's best objective and over the limits, by the study's figures."""
+    # The first search's fresh seeds start at 2.
     study_s = execute("study", fields | {"seed": 2}, scratch / name)
     everything = read_rows(scratch / name / "summary.csv")
+    finished = [row for row in everything if row["makespan_s"]]
     objective = fields["search"]["minimize"]
-    allowed = within_limits([row for row in everything if row["makespan_s"]], fields["search"].get("limits", []))
-    least = min(value(row, objective) for row in allowed)
-    identity = ["scheduler", *fields["vary"]]
+    bounds = bounds_of(finished, fields["search"].get("limits", []))
+    allowed = [row for row in finished if all(value(row, figure) <= most for figure, most in bounds.items())]
+    bounds[objective] = min(value(row, objective) for row in allowed)
     excesses, shares, times_s = [], [], []
     for seed in range(1, seeds + 1):
         out = scratch / f"{name}-{seed}"
         times_s.append(execute("search", fields | {"seed": seed}, out))
-        points = read_rows(out / "points.csv")
-        column = {"time": "time_s", "energy": "energy_j"}.get(objective, objective)
-        finalists = [row for row in points if (row["status"], row["is_within_limits"]) == ("confirmed", "true")]
-        found = min(finalists, key=lambda row: (float(row[column]), float(row["time_s"])))
-        same = [row for row in allowed if all(row[key] == found[key] for key in identity)]
-        excesses.append(value(same[0], objective) / least - 1 if same else float("inf"))
-        shares.append(json.loads((out / "search.json").read_text())["runs"] / len(everything) / runs)
-    near = sum(excess <= MOST_EXCESS for excess in excesses)
-    cells = [
-        f"{excesses[0]:.2%}",
-        f"{shares[0]:.1%}",
-        f"{times_s[0] / study_s:.1%}",
-        f"{near} of {seeds}",
+        found = found_point(out, objective)
+        same = next(row for row in finished if all(row[key] == found[key] for key in ["scheduler", *fields["vary"]]))
+        excesses.append(max(value(same, figure) / most - 1 for figure, most in bounds.items()))
+        shares.append(json.loads((out / "search.json").read_text())["runs"] / len(everything) / fields["runs"])
+    cells = [f"{excesses[0]:.2%}", f"{shares[0]:.1%}", f"{times_s[0] / study_s:.1%}"]
+    cells += [
+        f"{sum(excess <= MOST_EXCESS for excess in excesses)} of {seeds}",
         f"{max(excesses):.2%}",
         f"{max(shares):.1%}",
     ]
-    return [name, str(len(everything)), *cells], excesses[0] <= MOST_EXCESS and shares[0] <= MOST_SHARE_OF_RUNS
+    is_met = excesses[0] <= MOST_EXCESS and shares[0] <= MOST_SHARE_OF_RUNS
+    return [name, str(len(everything)), str(fields["runs"]), *cells], is_met
 
 
 def main() -> int:
-    spaces = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(EXAMPLES.glob("*.yaml"))} | SPACES
+    examples = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(EXAMPLES.glob("*.yaml"))}
+    spaces = {name: fields | {"runs": 1, "noise": "none"} for name, fields in examples.items()}
+    spaces |= {name: fields | {"format": 1, "runs": 10} for name, fields in SPACES.items()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spaces", nargs="+", choices=list(spaces), default=list(spaces))
     parser.add_argument("--seeds", type=int, default=10, help="searches of each space, from seeds 1, 2 and so on")
-    parser.add_argument("--runs", type=int, default=1, help="seeds for each point; more than 1 adds noise")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        verdicts = [
-            judge(name, spaces[name], arguments.seeds, arguments.runs, Path(scratch)) for name in arguments.spaces
-        ]
+        verdicts = [judge(name, spaces[name], arguments.seeds, Path(scratch)) for name in arguments.spaces]
     heading = [
         "space",
         "points",
+        "seeds each",
         "above the best",
         "of the runs",
         "of the time",

@@ -28,7 +28,8 @@ struct Traits {
   double time_s = 0;
   bool is_mostly_measured = false;
   std::string preset = {};  // empty if its GPU was changed
-  double idle_share = 0;    // of the time of the GPUs in use
+  bool has_power_cap = false;
+  double idle_share = 0;  // of the time of the GPUs in use
 };
 
 struct Campaign {
@@ -41,6 +42,7 @@ struct Campaign {
   std::pair<double, double> time_s;
   std::string_view preset;  // empty if most of its kernels were measured, and so any such GPU is like it
   double most_idle_share;
+  bool has_power_caps;
   std::uint64_t runs;
   std::vector<double> errors;  // real / predicted - 1: all of them, or 40 quantiles, so that no campaign swamps others
 };
@@ -72,6 +74,8 @@ Traits traits_of(const Scenario& scenario, const RunResult& result) {
                 .time_s = result.training ? result.training->step_s : result.makespan_s,
                 .is_mostly_measured = result.cost_share.measured + result.cost_share.interpolated >= 0.5,
                 .preset = std::ranges::all_of(result.overrides, keeps_gpu) ? result.platform : ""};
+  traits.has_power_cap = std::ranges::any_of(scenario.machine.groups(),
+                                             [](const DeviceGroup& group) { return group.power.cap_w.has_value(); });
   double executing_s = 0;
   bool has_other_workers = false;
   for (const WorkerResult& worker : result.workers) {
@@ -101,6 +105,7 @@ std::vector<std::string> differences(const Campaign& campaign, const Traits& tra
   note_if(is_outside(traits.time_s, campaign.time_s, kTimeSlack), "length");
   note_if(campaign.preset.empty() ? !traits.is_mostly_measured : campaign.preset != traits.preset, "kernel costs");
   note_if(traits.idle_share > campaign.most_idle_share + kIdleSlack, "idle time");
+  note_if(traits.has_power_cap && !campaign.has_power_caps, "power limit");
   return found;
 }
 

@@ -94,9 +94,10 @@ std::string describe_reloads(const Summary& winner, const Summary& loser, const 
   if (loser.reloads.empty()) return "";
   std::vector<std::string> kinds;
   for (const Reloads& kind : std::span(loser.reloads).first(std::min(loser.reloads.size(), kMostKindsNamed))) {
-    kinds.push_back(fmt::format("{} of {} ({} of them, {:.3g} times each)", format_bytes(kind.bytes), kind.kind,
-                                format_count(kind.data),
-                                static_cast<double>(kind.count) / static_cast<double>(kind.data)));
+    const double times = static_cast<double>(kind.count) / static_cast<double>(kind.data);
+    kinds.push_back(fmt::format("{} of {} ({} of them, {} each)", format_bytes(kind.bytes),
+                                kind.kind == "optimizer_state" ? "optimiser state" : kind.kind, format_count(kind.data),
+                                times < 1.05 ? "once" : fmt::format("{:.{}f} times", times, times < 10 ? 1 : 0)));
   }
   const std::string steps = loser.training && loser.training->steps > 1 ? " over all the steps" : "";
   return fmt::format(" It reloads {} that it had evicted{}, where {} reloads {}: {}.",

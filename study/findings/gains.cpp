@@ -36,7 +36,7 @@ void add_gains(const Study& study, Analysis& analysis, std::size_t setting, cons
   const std::vector<WhatIf> what_ifs{
       {"memory", "with twice the memory", {{kMemorySizes, 2}}, winner.evictions > 0},
       {"links", "with links twice as fast", {{kLinkSpeeds, 2}, {kNetworkSpeed, 2}}, winner.transferred_bytes > 0},
-      {"overheads", "with no overheads", {{kNoOverheads, 1}}, true}};
+      {"overheads", "without overheads", {{kNoOverheads, 1}}, true}};
   std::vector<RunRequest> requests;
   for (const WhatIf& what_if : what_ifs) {
     if (what_if.can_matter) requests.emplace_back(request).deviations = what_if.deviations;

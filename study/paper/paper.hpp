@@ -63,10 +63,11 @@ class Scale {
   Chart::Mark mark(double x, const Series& series) const;
   double of(double value) const { return value / factor_; }
   /// "12.3 ± 0.4"
-  std::string cell(const std::optional<Series>& series) const;
+  std::string cell(const std::optional<Series>& series, bool has_margin = true) const;
 
  private:
   std::string unit_;
+  double largest_;
   double factor_ = 1;
 };
 

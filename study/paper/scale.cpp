@@ -7,7 +7,7 @@
 
 namespace dagcast {
 
-Scale::Scale(std::string_view unit, double largest) : unit_(unit) {
+Scale::Scale(std::string_view unit, double largest) : unit_(unit), largest_(largest) {
   using Units = std::vector<std::pair<double, const char*>>;
   static const std::map<std::string_view, Units> kUnits{{"s", {{1e-6, "\u00b5s"}, {1e-3, "ms"}, {1, "s"}}},
                                                         {"J", {{1e-3, "mJ"}, {1, "J"}, {1e3, "kJ"}, {1e6, "MJ"}}},
@@ -27,13 +27,19 @@ Chart::Mark Scale::mark(double x, const Series& series) const {
   return {x, of(series.mean), of(series.high.value_or(series.mean) - series.mean)};
 }
 
-// Four digits of the mean, and its margin to the same place.
-std::string Scale::cell(const std::optional<Series>& series) const {
+// Four digits of the largest value, and at least three of each. The margin is rounded up.
+std::string Scale::cell(const std::optional<Series>& series, bool has_margin) const {
   if (!series) return "n/a";
   const auto [x, mean, margin] = mark(0, *series);
-  const int decimals = mean == 0 ? 0 : std::max(0, 3 - static_cast<int>(std::floor(std::log10(std::abs(mean)))));
+  const auto places = [](double value, int digits) {
+    return value == 0 ? 0 : std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value)))));
+  };
+  const int decimals = std::max(places(of(largest_), 4), places(mean, 3));
+  const double last_place = std::pow(10.0, -decimals);
   return fmt::format("{:.{}f}", mean, decimals) +
-         (series->high ? fmt::format(" \u00b1 {:.{}f}", margin, decimals) : "");
+         (series->high && has_margin
+              ? fmt::format(" \u00b1 {:.{}f}", std::ceil(margin / last_place) * last_place, decimals)
+              : "");
 }
 
 std::string in_plain_words(const std::string& path) {

@@ -20,6 +20,27 @@ struct Quantity {
   Scale scale;
 };
 
+double widest_margin(const Chart& chart) {
+  double share = 0;
+  for (const Chart::Series& series : chart.series) {
+    for (const Chart::Mark& mark : series.marks) share = std::max(share, mark.y > 0 ? mark.margin / mark.y : 0);
+  }
+  return share;
+}
+
+void move_unit_to_label(Chart& chart) {
+  const auto number_of = [](const std::string& text) { return text.substr(0, text.find_first_not_of("0123456789.")); };
+  const auto unit_of = [&](const auto& tick) {
+    return std::string(trim(tick.second.substr(number_of(tick.second).size())));
+  };
+  const std::string unit = unit_of(chart.ticks.front());
+  if (unit.empty() || !in_si_units("1" + unit) || unit.starts_with('e') ||
+      std::ranges::count(chart.ticks, unit, unit_of) < std::ssize(chart.ticks))
+    return;
+  chart.x_label += " (" + unit + ")";
+  for (auto& tick : chart.ticks) tick.second = number_of(tick.second);
+}
+
 /// A study's results, as a panel for each choice of the axes that are not drawn.
 class PaperWriter {
  public:
@@ -83,19 +104,18 @@ class PaperWriter {
     return analysis_.settings[configuration / study_.policy_count()];
   }
 
-  std::string note(const std::string& subject) const {
+  std::string note(const std::string& subject, const std::string& intervals) const {
     const bool is_estimate = std::ranges::any_of(analysis_.configurations, &Summary::power_is_estimate);
-    return fmt::format(
-        "{}. {}{} dagcast {}.", subject,
-        study_.runs > 1
-            ? fmt::format("Simulated means of {} seeds, with 95% intervals; bold is a clear winner.", study_.runs)
-            : "One simulated run.",
-        is_estimate ? " Energy is from estimated power." : "", versions().dagcast);
+    const std::string method = study_.runs == 1 ? "One simulated run"
+                                                : fmt::format("Simulated means of {} seeds, {}; bold is a clear winner",
+                                                              study_.runs, intervals);
+    return fmt::format("{}. {}.{} dagcast {}.", subject, method, is_estimate ? " Energy is from estimated power." : "",
+                       versions().dagcast);
   }
 
-  Table::Cell cell(std::size_t metric, std::size_t configuration) const {
+  Table::Cell cell(std::size_t metric, std::size_t configuration, bool has_margin) const {
     const Quantity& quantity = quantities_[metric];
-    return {quantity.scale.cell(series(quantity, configuration)),
+    return {quantity.scale.cell(series(quantity, configuration), has_margin),
             setting_of(configuration).verdicts.at(metric).winner == study_.policy_label(configuration)};
   }
 
@@ -122,7 +142,7 @@ class PaperWriter {
     const bool has_policies = study_.policy_count() > 1 || axes_.empty();
     std::vector<std::size_t> axes = axes_;
     std::ranges::sort(axes);
-    Table table{"summary", note(study_.title), axes.size() + (has_policies ? 1 : 0), {{}}};
+    Table table{"summary", note(study_.title, "with 95% intervals"), axes.size() + (has_policies ? 1 : 0), {{}}};
     for (const std::size_t factor : axes) table.rows[0].push_back({axis_words(factor)});
     if (has_policies) table.rows[0].push_back({"policy"});
     for (const Quantity& quantity : quantities_) table.rows[0].push_back({quantity.scale.label(quantity.words)});
@@ -131,7 +151,7 @@ class PaperWriter {
         std::vector<Table::Cell>& row = table.rows.emplace_back();
         for (const std::size_t factor : axes) row.push_back({level_words(factor, study_.level_index(member, factor))});
         if (has_policies) row.push_back({study_.policy_label(member)});
-        for (std::size_t metric = 0; metric < quantities_.size(); ++metric) row.push_back(cell(metric, member));
+        for (std::size_t metric = 0; metric < quantities_.size(); ++metric) row.push_back(cell(metric, member, true));
       }
     }
     paper_.tables.push_back(std::move(table));
@@ -170,7 +190,7 @@ class PaperWriter {
     const std::vector<Curve> curves = curves_from(first);
     const bool has_lines = is_numeric(axis);
     Chart chart{name, has_lines ? "lines" : "bars", axis_words(axis), quantity.scale.label(quantity.words)};
-    Table table{name, note(fmt::format("{}: {}", subject, chart.y_label)), 1, {{{chart.x_label}}}};
+    Table table{name, "", 1, {{{chart.x_label}}}};
     for (const Curve& curve : curves) {
       chart.series.push_back({curves.size() > 1 ? curve.label : ""});
       table.rows[0].push_back({curves.size() > 1 ? quantity.scale.label(curve.label) : chart.y_label});
@@ -183,13 +203,18 @@ class PaperWriter {
       std::optional<double> least;
       for (std::size_t curve = 0; curve < curves.size(); ++curve) {
         const std::size_t configuration = study_.with_level(curves[curve].configuration, axis, index);
-        table.rows.back().push_back(cell(metric, configuration));
+        table.rows.back().push_back(cell(metric, configuration, false));
         if (const std::optional<Series>& own = series(quantity, configuration))
           chart.series[curve].marks.push_back(quantity.scale.mark(x, *own));
         if (!least) least = bound(quantity, configuration);
       }
       if (least && !has_second_axis()) chart.bound.push_back({x, *least});
     }
+    // Its intervals go in the note, so that it fits in a column.
+    table.note =
+        note(fmt::format("{}: {}", subject, chart.y_label),
+             fmt::format("whose 95% intervals are within {:.1f}%", std::ceil(1000 * widest_margin(chart)) / 10));
+    if (has_lines) move_unit_to_label(chart);
     paper_.charts.push_back(std::move(chart));
     paper_.tables.push_back(std::move(table));
   }

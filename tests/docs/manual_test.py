@@ -96,7 +96,7 @@ def test_a_page_fails_on_an_output_that_its_command_does_not_print(above, compla
 def test_the_help_has_examples_that_parse(shell):
     assert re.fullmatch(r"dagcast \d+\.\d+\.\d+\n", shell("sh", "dagcast --version"))
     commands = re.findall(r"^  ([a-z]+)  ", shell("sh", "dagcast --help"), re.MULTILINE)
-    assert len(commands) == 10
+    assert len(commands) == 11
     for command in commands:
         usage = shell("sh", f"dagcast {command} --help")
         examples = " ".join(usage.partition("Example")[2].split())
