@@ -143,7 +143,9 @@ std::vector<GateCase> check_against(const Study& study, std::span<const RunRecor
   for (std::size_t configuration = 0; configuration < study.configuration_count(); ++configuration) {
     if (study.original(configuration) != configuration) continue;
     const std::span<const RunRecord> own = records.subspan(configuration * study.runs, study.runs);
-    const CsvRow cells = identity_cells(study, configuration, eviction_that_ran(own));
+    CsvRow cells = identity_cells(study, configuration, eviction_that_ran(own));
+    // An option that the policy lacks, as a baseline's empty cell is read.
+    std::replace(cells.begin() + kFirstVariedColumn, cells.end(), std::string(), std::string("null"));
     const std::optional<BaselineRuns> earlier = take_match(baseline, cells, evictions);
     GateCase& one = cases.emplace_back(GateCase{name_case(study, cells), unmatched});
     const auto bad = std::ranges::find_if(own, [](const RunRecord& run) { return run.status != RunStatus::ok; });

@@ -1,6 +1,7 @@
 #include "study/search/answer.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -55,17 +56,33 @@ std::string describe_best(const Logbook& log, const Question& question, const An
   return text;
 }
 
+// A workload that never runs is a mistake, where some options that it refuses are not.
 void warn_of_failures(const Logbook& log, std::vector<std::string>& warnings) {
+  const Study& study = log.study();
   std::vector<Point> failed;
+  std::set<std::size_t> sound_workloads;
   for (const auto& [point, visit] : log.visits()) {
-    if (visit.decisive().status < RunStatus::pruned && !visit.is_too_large()) failed.push_back(point);
+    if (visit.decisive().status < RunStatus::pruned && !visit.is_too_large()) {
+      failed.push_back(point);
+    } else {
+      sound_workloads.insert(study.level_index(point, Study::kWorkload));
+    }
   }
-  if (failed.empty()) return;
-  const std::string first =
-      fmt::format("{}: {}", log.study().label(failed.front()), log.find(failed.front())->decisive().cause);
-  if (failed.size() == log.visits().size()) reject("{}: no point could run. The first is {}", log.study().place, first);
-  warnings.push_back(
-      fmt::format("{} points could not run, and not for lack of memory. The first is {}", failed.size(), first));
+  const auto describe = [&](Point point) {
+    return label_of_point(study, point) + ": " + log.find(point)->decisive().cause;
+  };
+  for (const Point point : failed) {
+    if (!sound_workloads.contains(study.level_index(point, Study::kWorkload)))
+      reject("{}: no point could run. The first is {}", study.level(point, Study::kWorkload).place, describe(point));
+  }
+  if (!failed.empty())
+    warnings.push_back(fmt::format("{} points could not run, and not for lack of memory. The first is {}",
+                                   failed.size(), describe(failed.front())));
+}
+
+// One seed shows no spread, so only equal figures are tied.
+bool are_tied(const std::vector<double>& one, const std::vector<double>& best, std::size_t finalists) {
+  return one.size() > 1 ? !paired_difference(one, best, pair_count(finalists)).is_clear : one == best;
 }
 
 void warn_of_close_limits(const Logbook& log, const Question& question, Point best,
@@ -100,9 +117,7 @@ Answer answer_of(const Logbook& log, const SearchEnd& end) {
     for (const Figure* figure : answer.figures) finalist.figures.push_back(series_at(log, point, *figure));
     if (const Figure* figure = question.objective.figure;
         figure != nullptr && finalist.is_within_limits && point != points.front())
-      finalist.is_tied = !paired_difference(log.samples(point, *figure), log.samples(points.front(), *figure),
-                                            pair_count(points.size()))
-                              .is_clear;
+      finalist.is_tied = are_tied(log.samples(point, *figure), log.samples(points.front(), *figure), points.size());
     answer.finalists.push_back(std::move(finalist));
   }
   answer.text = describe_best(log, question, answer);

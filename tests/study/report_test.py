@@ -99,6 +99,37 @@ def test_a_studys_report_shows_its_figures_and_follows_the_choice(bench, page):
         )
 
 
+def test_a_training_report_explains_and_its_panels_agree(bench, page):
+    scenario = [
+        "--platform=h100",
+        "--workload=gpt2:layers=4",
+        "--set=devices.gpu.memory=3GiB",
+        "--set=devices.cpu.count=0",
+    ]
+    flags = ["--scheduler=lws", "--scheduler=foresight", "--runs=2", "--robust", "--report=r.html", "--json"]
+    comparison = json.loads(bench.run("compare", *scenario, *flags))
+    page.open("r.html")
+    assert comparison["explanation"]["gaps"][0]["text"] in page.text("#explanation")
+    assert comparison["robustness"]["text"] in page.text("#robust")
+    assert comparison["schedulers"][0]["expected_error"]["text"] in page.text("#errors")
+    panels = [page.traces(f"{TIMELINES}[{index}]") for index in range(2)]
+    colours = [
+        {name: trace["line"]["color"] for name, trace in panel.items() if trace.get("hoverinfo") == "text"}
+        for panel in panels
+    ]
+    assert colours[0] == colours[1]
+    assert len(set(colours[0].values())) == len(colours[0]) > 5
+    for panel, entry in zip(panels, comparison["schedulers"], strict=True):
+        stack = {name: trace["y"] for name, trace in panel.items() if trace.get("stackgroup")}
+        assert {"weights", "gradients", "optimiser state", "activations"} <= stack.keys()
+        top_mib = max(map(sum, zip(*stack.values(), strict=True)))
+        assert top_mib == pytest.approx(sum(entry["training"]["memory"].values()) / 2**20, rel=0.05)
+    ends_s = [entry["makespan_s"]["runs"][0] for entry in comparison["schedulers"]]
+    assert page.ranges() == [[0, max(ends_s)]] * 2
+    page.driver.find_element("id", "own-axes").click()
+    bench.wait_until(lambda: page.ranges() == [[0, end_s] for end_s in ends_s])
+
+
 def test_panels_zoom_together_and_save_as_svg(bench, page):
     scenario = ["--platform=mirage", "--workload=cholesky:tiles=8", "--set=devices.gpu.memory=32MiB"]
     bench.run("compare", *scenario, "--scheduler=dmdas", "--scheduler=darts", "--runs=3", "--report=r.html")

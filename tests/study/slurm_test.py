@@ -112,6 +112,17 @@ def test_an_array_gives_the_bytes_of_a_local_run(bench, slurm):
     assert len(list((bench.folder / out).glob("slurm/*.log"))) == 3
 
 
+def test_a_search_gives_the_answer_of_a_local_one(bench, slurm):
+    bench.write("g.yaml", {"format": 1, "tasks": [{"time": {"cpu": "1s"}}] * 6})
+    goal = {"minimize": "devices.cpu.count", "limits": ["time <= 2.5s"]}
+    fields = {"workloads": ["g.yaml"], "schedulers": ["eager"], "vary": {"devices.cpu.count": "1 to 6 by 1"}}
+    bench.write("search.yaml", bench.small | fields | {"search": goal})
+    answer = bench.run("search", "search.yaml", "--out", "out", "--executor", "slurm", "--jobs", 2, "--json")
+    assert answer == bench.run("search", "search.yaml", "--json")
+    assert '"devices.cpu.count": "3"' in answer.partition("finalists")[0]
+    assert list((bench.folder / "out").glob("slurm/*.log"))
+
+
 def test_the_array_loads_the_plugins(bench, slurm, built):
     plugin = f"--plugin={built}/lib/libfaulty_policies.so"
     bench.study(bench.small | {"schedulers": ["faulty"]}, "--executor", "slurm", "--jobs", 1, plugin)
