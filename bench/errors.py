@@ -26,7 +26,6 @@ Result = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[1]
 HEADING = "// Written by bench/errors.py --write.\n"
 MOST_ERRORS = 40
-CHANGED_GPU = "no preset"
 LEAST_COVERED, MOST_COVERED = 0.8, 0.97
 FAMILIES = {
     "products": "products",
@@ -72,9 +71,9 @@ def kind_of(run: Run, result: Result) -> tuple[str, ...]:
     machine = "one GPU" if len(gpus_of(result)) == 1 else "several nodes" if result["network_bytes"] else "one node"
     is_measured = result["cost_share"]["measured"] + result["cost_share"]["interpolated"] >= 0.5
     preset = "" if is_measured else result["platform"]
-    if preset and any(change.startswith("devices.gpu=") for change in result["overrides"]):
-        preset = CHANGED_GPU
-    return run.campaign, result["workload"].partition(":")[0], result["runtime"], machine, preset
+    workload, _, options = result["workload"].partition(":")
+    workload += " in fp8" * ("precision=fp8" in options) + " with offload" * ("offload=" in options)
+    return run.campaign, workload, result["runtime"], machine, preset
 
 
 def braces(items: list[str]) -> str:
@@ -144,8 +143,9 @@ def write_tables(folder: Path) -> None:
     runs = simulate_all([run for run in all_runs(folder) if not run.is_left_out])
     campaigns = defaultdict(list)
     for pair in runs:
-        if CHANGED_GPU not in (kind := kind_of(*pair)):
-            campaigns[kind].append(pair)
+        # A run on a GPU that no preset has is near no run.
+        if not any(change.startswith("devices.gpu=") for change in pair[1]["overrides"]):
+            campaigns[kind_of(*pair)].append(pair)
     (ROOT / "sim/results/campaigns.inc").write_text(HEADING + "".join(campaign_line(*one) for one in campaigns.items()))
     ratios = sorted((kernel_ratios(folder) | link_ratios(folder, runs)).items())
     lines = [f"{braces([json.dumps(name), nine_in_ten(own)])},  // {len(own)} rows\n" for name, own in ratios]

@@ -121,7 +121,7 @@ CLI::App& add_search_command(CLI::App& app, SearchRequest& request, SearchFlags&
       "time, energy, cost, another figure, or a varied path");
   add("--maximize,--maximise", flags.goal["maximize"], "FIGURE", "Such as samples_per_s");
   add("--limit", flags.goal["limits"], "LIMIT", "Such as 'time <= 2s' or 'time <= best + 10%'; may be repeated");
-  add("--points", flags.goal["points"], "N", "The most points to try; by default a seventh, and 48 to 400");
+  add("--points", flags.goal["points"], "N", "The most points to try; by default a seventh of all, from 48 to 400");
   add("--points-per-round", flags.goal["points_per_round"], "N", "Points that are run side by side");
   add("--price-per-kwh", flags.fields["price_per_kwh"], "PRICE", "For a cost");
   add("--price-per-gpu-hour", flags.goal["price_per_gpu_hour"], "PRICE", "Likewise");

@@ -69,7 +69,9 @@ void print_headline(const Analysis& analysis) {
   std::vector<Row> rows{{}};
   for (const Finding& finding : analysis.headline)
     rows.push_back({finding.subject,
-                    finding.text + (is_estimate && finding.subject == "energy" ? " (from estimated power)" : "")});
+                    finding.text + (is_estimate && finding.subject == "energy" && !finding.text.starts_with("unknown")
+                                        ? " (from estimated power)"
+                                        : "")});
   print_table(rows, 2);
 }
 

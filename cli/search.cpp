@@ -36,6 +36,10 @@ std::string as_block(const char* key, const std::vector<std::string>& assignment
       reject("--{} {}: write it as PATH={}", key, quote(assignment),
              holds_lists ? "VALUE,VALUE or 'PATH=1 to 8 by 1'" : "VALUE");
     const std::string value(trim(assignment.substr(equals + 1)));
+    if (assignment.starts_with(kPlanPath) && value.find(',') != std::string::npos &&
+        value.find_first_of("\"'[") == std::string::npos)
+      reject("--vary {}: a comma could end an option or a plan, so put each plan in quotes of its own",
+             quote(assignment));
     text += fmt::format("  {}: {}\n", yaml_string(trim(assignment.substr(0, equals))),
                         holds_lists && !value.starts_with('[') ? "[" + value + "]" : value);
   }
@@ -76,7 +80,7 @@ void print_search(const SearchRequest& request, const SearchOutcome& outcome) {
     counts.push_back(fmt::format("{} {}", count, status == "does not fit" && count > 1 ? "do not fit" : status));
   }
   print_table({{"goal", answer.goal_text},
-               {"space", fmt::format("{} points: {}", format_count(study.configuration_count()), describe_axes(study))},
+               {"space", fmt::format("{} points: {}", format_count(study.valid_count()), describe_axes(study))},
                {"tried", fmt::format("{} points: {}", tried, join(counts))},
                {"runs", fmt::format("{}, with {} fresh seeds for each finalist; {} were done before", outcome.runs,
                                     study.runs, outcome.runs - outcome.started_runs)}},
@@ -94,6 +98,7 @@ void print_search(const SearchRequest& request, const SearchOutcome& outcome) {
   if (answer.is_found())
     rows.insert(rows.end(), {{"expected error", outcome.expected_error},
                              {"to run it", command_of(study, answer.finalists.front().point)}});
+  if (answer.power_is_estimate) rows.push_back({"energy", "from estimated power"});
   if (!request.out_folder.empty()) rows.push_back({"points", std::filesystem::path(request.out_folder) / "points.csv"});
   print_table(rows, 2);
 }

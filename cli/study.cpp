@@ -46,7 +46,7 @@ void print_settings(const Study& study, const Analysis& analysis) {
       rows.push_back({setting.label, setting.verdicts[0].outcome, setting.verdicts[1].outcome});
       if (const std::optional<Robustness>& test = setting.robustness)
         rows.back().push_back(test->holds ? (*test->holds ? "holds" : "depends on " + test->decided_by.value())
-                                          : "not tested");
+                                          : "not settled");
     } else if (only.training) {
       const std::string batch = fmt::format(" of {} samples", format_count(only.training->samples_per_step()));
       rows.push_back({setting.label,

@@ -127,6 +127,7 @@ struct TrainingResult {
   std::vector<RankResult> ranks = {};
   std::uint64_t simulated_ranks = 0;
   std::uint64_t repeated_passes = 0;
+  std::string precision = {};  // of most of the operations
 
   /// The batch, or its mean where an epoch's last is short.
   std::uint64_t samples_per_step() const { return std::llround(samples_per_s.value_or(0) * step_s); }

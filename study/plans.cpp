@@ -40,6 +40,8 @@ class PlanLister {
     if (!platform_) reject("plans need a platform");
     ranks_ = context_of(*platform_).ranks;
     given_ = {spec_.options.begin(), spec_.options.end()};
+    if (!given_.contains("batch") && !is_network(load_workload_for(request_, platform_)))
+      reject("{} is no network, so it has no parallel plans", spec_.name);
     if (!given_.contains("batch"))
       reject("plans are compared at one batch, so give the workload one, as in {}:batch={}", spec_.name, 4 * ranks_);
     batch_ = parse_integer(given_.at("batch"), 1, INT32_MAX);
@@ -200,7 +202,16 @@ bool bears_on_plans(const Study& study, std::size_t factor) {
   });
 }
 
-std::vector<std::string> list_plans(const Study& study, std::size_t plan_factor) {
+std::size_t machine_of(const Study& study, std::size_t configuration) {
+  std::size_t first = 0;
+  for (std::size_t factor = 0; factor < study.engine_factor(); ++factor) {
+    if (!study.factors[factor].leader && bears_on_plans(study, factor))
+      first = first * study.factors[factor].levels.size() + study.level_index(configuration, factor);
+  }
+  return first;
+}
+
+void list_plans(Study& study, std::size_t plan_factor) {
   std::set<std::string> varied;
   std::vector<std::size_t> configurations{0};
   for (std::size_t factor = 0; factor < study.engine_factor(); ++factor) {
@@ -217,17 +228,26 @@ std::vector<std::string> list_plans(const Study& study, std::size_t plan_factor)
   for (const char* option : {"tensor", "stages", "replicas"}) {
     if (varied.contains(option)) reject("the plans vary {} themselves", option);
   }
-  Study unplanned = study;
-  unplanned.factors[plan_factor].levels.front().text.clear();
-  std::vector<std::string> plans;
-  std::set<std::string> seen;
+  const std::string place = study.factors[plan_factor].levels.front().place;
+  study.factors[plan_factor].levels.front().text.clear();
+  std::vector<Level> plans;
+  std::map<std::string, std::size_t> indices;
+  std::set<std::pair<std::size_t, std::size_t>> own;  // machines, each with its plans
   for (const std::size_t configuration : configurations) {
-    for (const std::string& plan : PlanLister(unplanned.request(configuration * study.runs), varied).list()) {
-      if (seen.insert(plan).second) plans.push_back(plan);
+    for (const std::string& plan : PlanLister(study.request(configuration * study.runs), varied).list()) {
+      const auto [entry, is_new] = indices.try_emplace(plan, plans.size());
+      if (is_new) plans.push_back({plan, place});
+      own.emplace(machine_of(study, configuration), entry->second);
     }
   }
   if (plans.empty()) reject("no plan fills the machine with this batch and these options");
-  return plans;
+  study.factors[plan_factor].levels = plans;
+  if (own.size() == configurations.size() * plans.size()) return;
+  study.share_with_own_plan =
+      static_cast<double>(own.size()) / static_cast<double>(configurations.size() * plans.size());
+  study.has_own_plan = [own, plan_factor](const Study& grid, std::size_t configuration) {
+    return own.contains({machine_of(grid, configuration), grid.level_index(configuration, plan_factor)});
+  };
 }
 
 }  // namespace
@@ -242,10 +262,7 @@ void expand_plans(Study& study) {
   const auto index = static_cast<std::size_t>(factor - study.factors.begin());
   if (factor->levels.size() > 1 || study.axis(index).size() > 1)
     reject("{}: 'all' stands alone, and cannot be paired", place);
-  const std::vector<std::string> plans =
-      with_place([&] { return std::string(place); }, [&] { return list_plans(study, index); });
-  factor->levels.clear();
-  for (const std::string& plan : plans) factor->levels.push_back({plan, place});
+  with_place([&] { return std::string(place); }, [&] { list_plans(study, index); });
 }
 
 }  // namespace dagcast

@@ -59,6 +59,14 @@ struct Study {
   std::optional<Goal> goal = {};  // of a search
   std::string place = {};         // of the file, for messages
 
+  /// Where the plans of several machines are listed together: whether a configuration's plan is one of its machine's.
+  std::function<bool(const Study&, std::size_t configuration)> has_own_plan = {};
+  double share_with_own_plan = 1;
+
+  bool is_valid(std::size_t configuration) const { return !has_own_plan || has_own_plan(*this, configuration); }
+  std::size_t valid_count() const {
+    return std::llround(share_with_own_plan * static_cast<double>(configuration_count()));
+  }
   std::size_t engine_factor() const { return factors.size() - 3; }
   std::size_t scheduler_factor() const { return factors.size() - 2; }
   std::size_t eviction_factor() const { return factors.size() - 1; }

@@ -229,6 +229,9 @@ double count_configurations(const Study& study) {
 }
 
 void check_size(const Study& study) {
+  if (study.has_own_plan)
+    reject("{}: its machines or batches have different plans, so they make no grid; use search, or a study for each",
+           study.place);
   const double configurations = count_configurations(study);
   if (const double runs = configurations * static_cast<double>(study.runs); runs > kMostRuns)
     reject("{}: the study has {:.0f} runs, above the limit of {:.0f}", study.place, runs, kMostRuns);

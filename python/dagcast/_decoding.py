@@ -29,7 +29,7 @@ Json = dict[str, Any]
 _DIFFERENCE = {"to": "scheduler", "mean": "difference", "low": "difference_low", "high": "difference_high"}
 _METRICS = {"makespan": "s", "energy": "j", "latency": "s"}
 _BLOCKS = {"training", "step_s", "step_energy_j", "overheads"}  # which may be null
-_NOT_IN_TABLES = {"ranks", "simulated_ranks", "repeated_passes"}
+_NOT_IN_TABLES = {"ranks", "simulated_ranks", "repeated_passes", "precision"}
 _SERIES = {
     "training.step_s": "step_s",
     "training.step_energy_j": "step_energy_j",

@@ -26,7 +26,7 @@ MOST_TICKS = 7
 LETTERS_ACROSS = 44
 # Each series differs from the others in its shape or hatching, and neighbours also in how dark they are.
 COLOURS = ["#004488", "#ddaa33", "#bb5566", "#88ccee", "#000000", "#44aa99", "#aa4499"]
-MARKERS = "os^DvPX*<>"
+MARKERS = "os^DvPX*<>pdh"
 DASHES = ["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1))]
 HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "++", "||||", "oo"]
 STYLE = {
@@ -78,6 +78,8 @@ def _draw_bars(axes: Axes, chart: Chart) -> list[Any]:
         shifted = [place + (index - (count - 1) / 2) * thickness for place in places]
         look = {"color": colour if count > 1 else "#88ccee", "hatch": hatch, "edgecolor": "black", "linewidth": 0.5}
         handles.append(axes.barh(shifted, values, thickness, xerr=margins, error_kw={"linewidth": 0.7}, **look))
+        for place in {place for place, _ in chart["ticks"]} - set(places):
+            axes.text(0, place + (index - (count - 1) / 2) * thickness, " n/a", va="center", fontsize=7)
     if chart["bound"]:
         places, values, _ = _columns(chart["bound"])
         ends = [[place + side for place in places] for side in (-0.5, 0.5)]
@@ -125,7 +127,7 @@ def _draw_marks(axes: Axes, chart: Chart) -> list[Any]:
             known = {place: (value, margin) for place, value, margin in zip(x, y, margins, strict=True)}
             x = sorted(place for place, _ in chart["ticks"])
             y, margins = ([known.get(place, (float("nan"), 0))[side] for place in x] for side in (0, 1))
-        elif len(x) == 1:
+        elif chart["name"] == "search" and series["label"] == "best":
             look["markersize"] = 6
         handles.append(axes.plot(x, y, linestyle=dashes if has_lines else "none", linewidth=1, **look)[0])
         axes.errorbar(x, y, margins, linestyle="none", color=colour, linewidth=0.7)

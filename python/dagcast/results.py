@@ -117,6 +117,7 @@ class Training:
     samples_per_s: float | None
     tokens_per_s: float | None
     mfu: float | None
+    precision: str
     memory: TensorMemory
     steps: int
     simulated_steps: int

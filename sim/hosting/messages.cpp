@@ -13,8 +13,8 @@ DAGCAST_JSON_FIELDS(TensorMemory, weights_bytes, gradients_bytes, optimizer_stat
                     samples_bytes, other_bytes)
 DAGCAST_JSON_FIELDS(StepParts, compute_s, communication_s, bubble_s, host_s)
 DAGCAST_JSON_FIELDS(RankResult, rank, worker, parts, memory)
-DAGCAST_JSON_FIELDS(TrainingResult, step_s, step_energy_j, samples_per_s, tokens_per_s, mfu, parts, memory, steps,
-                    simulated_steps, extrapolated, simulated_ranks, repeated_passes, ranks)
+DAGCAST_JSON_FIELDS(TrainingResult, step_s, step_energy_j, samples_per_s, tokens_per_s, mfu, precision, parts, memory,
+                    steps, simulated_steps, extrapolated, simulated_ranks, repeated_passes, ranks)
 DAGCAST_JSON_FIELDS(WorkerResult, name, group, kind, tasks, executing_s, waiting_for_data_s, waiting_for_transfers_s,
                     waiting_for_memory_s, starved_s, overhead_s, overheads, energy_j)
 DAGCAST_JSON_FIELDS(MemoryResult, name, capacity_bytes, peak_bytes, reserved_bytes, loads, evictions)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/options.hpp"
 #include "core/text.hpp"
@@ -27,7 +28,7 @@ struct Traits {
   double gpus = 0;
   double time_s = 0;
   bool is_mostly_measured = false;
-  std::string preset = {};  // empty if its GPU was changed
+  std::string preset = {};
   bool has_power_cap = false;
   double idle_share = 0;  // of the time of the GPUs in use
 };
@@ -56,16 +57,23 @@ const std::vector<Campaign>& campaigns() {
 
 std::string kind_of_workload(const Scenario& scenario, const RunResult& result) {
   if (result.requests) return "inference";
-  if (!result.training || !result.training->tokens_per_s) return parse_spec(result.workload).name;
+  const Spec spec = parse_spec(result.workload);
   const bool has_experts = std::ranges::any_of(
       scenario.graph.operations(), [](const Operation& operation) { return operation.kernel.starts_with("experts_"); });
-  return has_experts ? "mixture of experts" : "transformer";
+  std::string kind = result.training && result.training->tokens_per_s && !has_experts ? "transformer" : spec.name;
+  std::map<std::string, std::string> options{{"offload", "none"}};
+  for (const auto& [name, value] : spec.options) options[name] = lower_case(value);
+  if (options["precision"] == "fp8") kind += " in fp8";
+  return options["offload"] == "none" ? kind : kind + " with offload";
 }
 
-bool keeps_gpu(const std::string& change) {
-  constexpr std::array kPaths{"devices.gpu.count=", "devices.gpu.power_cap=", "devices.gpu.frequency=", "runtime",
-                              "cluster."};
-  return std::ranges::any_of(kPaths, [&](const char* path) { return change.starts_with(path); });
+// Any other field changes a speed or an overhead that the campaigns had.
+bool keeps_speeds(const std::string& change) {
+  const std::string path(trim(change.substr(0, change.find('='))));
+  constexpr std::array kEndings{
+      ".count", ".memory", "power", ".power_cap", ".frequency", ".nodes", ".network.bandwidth", ".tf32_convolutions"};
+  return path == "memory" || path == "runtime" ||
+         std::ranges::any_of(kEndings, [&](const char* ending) { return path.ends_with(ending); });
 }
 
 Traits traits_of(const Scenario& scenario, const RunResult& result) {
@@ -73,7 +81,7 @@ Traits traits_of(const Scenario& scenario, const RunResult& result) {
                 .scheduler = result.scheduler.empty() ? "" : parse_spec(result.scheduler).name,
                 .time_s = result.training ? result.training->step_s : result.makespan_s,
                 .is_mostly_measured = result.cost_share.measured + result.cost_share.interpolated >= 0.5,
-                .preset = std::ranges::all_of(result.overrides, keeps_gpu) ? result.platform : ""};
+                .preset = result.platform};
   traits.has_power_cap = std::ranges::any_of(scenario.machine.groups(),
                                              [](const DeviceGroup& group) { return group.power.cap_w.has_value(); });
   double executing_s = 0;
@@ -121,6 +129,8 @@ double quantile(const std::vector<double>& sorted, double share) {
 
 ExpectedError expected_error(const Scenario& scenario, const RunResult& result) {
   if (result.engine != "simgrid") return {.text = "unknown: the campaigns were predicted on the simgrid engine"};
+  if (const auto change = std::ranges::find_if_not(result.overrides, keeps_speeds); change != result.overrides.end())
+    return {.text = "unknown: no validated campaign is near a machine with " + *change};
   const Traits traits = traits_of(scenario, result);
   ExpectedError expected;
   std::vector<double> errors;

@@ -124,11 +124,13 @@ void summarise_training(const Scenario& scenario, const Ledger& ledger, RunResul
                           .steps = run->run_steps,
                           .simulated_steps = run->steps,
                           .extrapolated = run->steps < run->run_steps};
+  const Precision precision = main_precision(scenario.graph, *run);
+  training.precision = precision_name(precision);
   if (result.makespan_s > 0) {
     training.samples_per_s = static_cast<double>(run->samples) / result.makespan_s;
     if (run->tokens_per_sample > 0)
       training.tokens_per_s = *training.samples_per_s * static_cast<double>(run->tokens_per_sample);
-    if (const auto peak = usable_flops_per_s(scenario, result, main_precision(scenario.graph, *run)))
+    if (const auto peak = usable_flops_per_s(scenario, result, precision))
       training.mfu = run->model_flops / result.makespan_s / *peak;
     // The platform's peak is then a measured mean, and no limit.
     if (training.mfu > 1) training.mfu.reset();

@@ -192,6 +192,23 @@ std::vector<std::string> gather_warnings(const Study& study, std::span<const Run
   return warnings;
 }
 
+void warn_of_precisions(const Study& study, Analysis& analysis) {
+  for (const Contest& setting : analysis.settings) {
+    std::map<std::string, std::string> policies;  // by precision
+    for (const std::size_t member : setting.members) {
+      if (const std::optional<TrainingResult>& training = analysis.configurations[member].training)
+        policies.try_emplace(training->precision, study.policy_label(member));
+    }
+    if (policies.size() < 2) continue;
+    const auto& [one, other] = std::tie(*policies.begin(), *policies.rbegin());
+    analysis.warnings.insert(analysis.warnings.begin(),
+                             fmt::format("{} computes mostly in {} and {} in {}, as their runtimes do by default; for "
+                                         "like with like, give the workload precision={}",
+                                         one.second, one.first, other.second, other.first, other.first));
+    return;
+  }
+}
+
 }  // namespace
 
 double shared_lower_bound_s(const Analysis& analysis, const Contest& contest) {
@@ -238,6 +255,7 @@ Analysis analyse(const Study& study, std::span<const RunRecord> records) {
   judge_workloads(study, analysis);
   analysis.headline = write_headline(study, analysis);
   analysis.warnings = gather_warnings(study, records);
+  warn_of_precisions(study, analysis);
   analysis.batches_differ = batches_differ_unasked(study, analysis);
   if (analysis.batches_differ)
     analysis.warnings.emplace(

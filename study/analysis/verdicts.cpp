@@ -65,8 +65,9 @@ Verdict pick_winner(const std::vector<std::string>& names, const AllSeries& seri
     return {std::nullopt, "no clear difference: one run each cannot show one" + doubt, false,
             "no verdict (one run each cannot show one)"};
   std::vector<std::size_t> tied = ranking.tied;
-  tied.push_back(ranking.best);
-  std::ranges::sort(tied);
+  tied.insert(tied.begin(), ranking.best);
+  // Where some go unnamed, those with the best means are named.
+  if (tied.size() <= kMostNamed) std::ranges::sort(tied);
   std::vector<std::string> leaders;
   for (const std::size_t index : tied) leaders.push_back(names[index]);
   const std::string who = name_some(leaders);

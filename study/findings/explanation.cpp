@@ -112,7 +112,7 @@ Gap explain_gap(const Summary& winner, const Summary& loser, const std::string& 
   Gap gap{loser_name, loser.leading_time_s().value().mean - best_s};
   gap.text = fmt::format("{} takes {} longer than {}{}.", loser_name, format_seconds(gap.time_s), winner_name,
                          winner.training ? " for a step" : (winner.latency_s ? " for a request" : ""));
-  if (!winner.latency_s) {
+  if (!winner.latency_s && !winner.groups.empty()) {
     const bool has_ranks = winner.training && loser.training && winner.training->parts && loser.training->parts;
     Breakdown breakdown =
         has_ranks ? split_steps(*winner.training->parts, *loser.training->parts) : split_states(winner, loser);
@@ -127,6 +127,9 @@ Gap explain_gap(const Summary& winner, const Summary& loser, const std::string& 
     gap.cause = gap.parts.front().name;
     gap.text += fmt::format(" On average, {} spends {}.", breakdown.subject, join_as_list(named));
   }
+  if (winner.training && loser.training && winner.training->precision != loser.training->precision)
+    gap.text += fmt::format(" It computes mostly in {}, and {} in {}.", loser.training->precision, winner_name,
+                            winner.training->precision);
   gap.text += describe_reloads(winner, loser, winner_name);
   return gap;
 }

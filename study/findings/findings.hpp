@@ -38,7 +38,7 @@ struct Explanation {
 struct Trial {
   std::string assumption;
   std::string change;
-  std::string outcome;  // holds, changes, reverses or failed
+  std::string outcome;  // holds, unclear, changes, reverses or failed
   std::vector<std::string> leaders;
   std::optional<double> margin;  // the best rival's time over that of the comparison's own best, less 1
 };

@@ -116,9 +116,16 @@ class VerdictTest {
       const std::size_t tests = leaders_.size() > 1 && variant.runtime.empty() ? variants.size() : 1;
       variant.trial =
           judge(std::span(records).subspan(index * size, size), static_cast<double>(analysis_.comparisons * tests));
+      if (variant.runtime.empty() && lacks_seeds(variant.trial)) variant.trial.outcome = "unclear";
       variant.trial.assumption = variant.assumption;
       variant.trial.change = variant.change;
     }
+  }
+
+  // The winner kept half its lead or more, so it is the noise that hides it.
+  bool lacks_seeds(const Trial& trial) const {
+    return leaders_.size() == 1 && trial.outcome == "changes" &&
+           trial.margin >= margin(standing_.times_s, standing_.ranking) / 2;
   }
 
   Trial judge(std::span<const RunRecord> records, double comparisons) const {
@@ -169,6 +176,14 @@ class VerdictTest {
     });
     const Variant& worst = variants.front();
     const auto upsets = static_cast<std::size_t>(std::ranges::count_if(variants, is_upset));
+    if (const auto unclear = std::ranges::count(robustness.trials, "unclear", &Trial::outcome);
+        upsets == 0 && unclear > 0) {
+      robustness.text = fmt::format(
+          "{} is not settled: it keeps its lead in all {} trials, but in {} of them there are too few runs to show "
+          "that{}",
+          subject, variants.size(), unclear, untested);
+      return robustness;
+    }
     if (upsets == 0) {
       if (failed == 0) robustness.holds = true;
       robustness.text = fmt::format("{} holds in {}{} trials", subject, failed == 0 ? "all " : "", variants.size());
@@ -207,7 +222,7 @@ std::string tally(const std::vector<Contest>& settings) {
   const auto untested = std::ranges::count(settings, std::optional<bool>(), holds);
   return fmt::format("the verdict holds in {} of {} settings", std::ranges::count(settings, std::optional(true), holds),
                      settings.size()) +
-         (untested > 0 ? fmt::format(", and {} could not be tested in full", untested) : "") +
+         (untested > 0 ? fmt::format(", and {} are not settled", untested) : "") +
          (upset == settings.end() ? "" : fmt::format("; at {}, {}", upset->label, upset->robustness.value().text));
 }
 

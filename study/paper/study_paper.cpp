@@ -11,6 +11,7 @@ namespace dagcast {
 namespace {
 
 constexpr std::size_t kMostPanels = 12;
+constexpr std::size_t kMostColumns = 4;
 constexpr std::size_t kLongestName = 60;
 
 struct Quantity {
@@ -26,6 +27,14 @@ double widest_margin(const Chart& chart) {
     for (const Chart::Mark& mark : series.marks) share = std::max(share, mark.y > 0 ? mark.margin / mark.y : 0);
   }
   return share;
+}
+
+void transpose(Table& table) {
+  std::vector<std::vector<Table::Cell>> columns(table.rows.front().size());
+  for (const std::vector<Table::Cell>& row : table.rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) columns[column].push_back(row[column]);
+  }
+  table.rows = std::move(columns);
 }
 
 void move_unit_to_label(Chart& chart) {
@@ -214,6 +223,7 @@ class PaperWriter {
     table.note =
         note(fmt::format("{}: {}", subject, chart.y_label),
              fmt::format("whose 95% intervals are within {:.1f}%", std::ceil(1000 * widest_margin(chart)) / 10));
+    if (curves.size() > std::max(kMostColumns, chart.ticks.size())) transpose(table);
     if (has_lines) move_unit_to_label(chart);
     paper_.charts.push_back(std::move(chart));
     paper_.tables.push_back(std::move(table));

@@ -40,8 +40,17 @@ std::string latex_cell(const Table::Cell& cell) {
                                 {"\u00b1", R"($\pm$)"},
                                 {"\u00b5", R"($\mu$)"},
                                 {"\u03bc", R"($\mu$)"}};
-  const std::string text = escape(cell.text, kEscapes);
-  return cell.is_bold ? R"(\textbf{)" + text + "}" : text;
+  // A long name, such as a plan, is broken after its commas.
+  constexpr std::size_t kLongestLine = 24;
+  std::vector<std::string> lines;
+  for (const std::string& piece : split(cell.text, ',')) {
+    if (!lines.empty()) lines.back() += ',';
+    if (lines.empty() || lines.back().size() + piece.size() > kLongestLine) lines.emplace_back();
+    lines.back() += piece;
+  }
+  for (std::string& line : lines)
+    line = cell.is_bold ? R"(\textbf{)" + escape(line, kEscapes) + "}" : escape(line, kEscapes);
+  return lines.size() < 2 ? join(lines) : R"(\begin{tabular}[t]{@{}l@{}})" + join(lines, R"(\\)") + R"(\end{tabular})";
 }
 
 std::string markdown_cell(const Table::Cell& cell) {

@@ -80,6 +80,19 @@ void warn_of_failures(const Logbook& log, std::vector<std::string>& warnings) {
                                    failed.size(), describe(failed.front())));
 }
 
+void warn_of_unlike_work(const Logbook& log, const Question& question, std::vector<std::string>& warnings) {
+  if (question.objective.figure == nullptr || !question.objective.figure->follows_batch) return;
+  std::set<std::pair<std::uint64_t, long long>> steps;  // their samples and tokens
+  for (const auto& visit : log.visits()) {
+    if (const std::optional<TrainingResult>& step = visit.second.first.result.training)
+      steps.emplace(step->samples_per_step(), std::llround(step->tokens_per_s.value_or(0) * step->step_s));
+  }
+  if (steps.size() > 1)
+    warnings.emplace_back(
+        "the points' steps differ in their samples or tokens, so this favours the one with the least work; see the "
+        "figures samples_per_s, tokens_per_s and energy_per_sample");
+}
+
 // One seed shows no spread, so only equal figures are tied.
 bool are_tied(const std::vector<double>& one, const std::vector<double>& best, std::size_t finalists) {
   return one.size() > 1 ? !paired_difference(one, best, pair_count(finalists)).is_clear : one == best;
@@ -111,6 +124,7 @@ Answer answer_of(const Logbook& log, const SearchEnd& end) {
   Answer answer{.figures = figures_shown(log, question), .goal_text = describe_goal(question)};
   if (log.visits().empty()) reject("{}: the limits on the settings leave no point", log.study().goal.value().place);
   warn_of_failures(log, answer.warnings);
+  warn_of_unlike_work(log, question, answer.warnings);
   const std::vector<Point> points = log.ranked(question, true);
   for (const Point point : points) {
     Finalist finalist{point, label_of_point(log.study(), point), {}, log.violation(point, question) == 0};
@@ -121,6 +135,7 @@ Answer answer_of(const Logbook& log, const SearchEnd& end) {
     answer.finalists.push_back(std::move(finalist));
   }
   answer.text = describe_best(log, question, answer);
+  answer.power_is_estimate = !points.empty() && log.find(points.front())->first.result.power_is_estimate;
   if (!answer.is_found()) return answer;
   warn_of_close_limits(log, question, points.front(), answer.warnings);
   if (!end.is_settled)

@@ -20,6 +20,7 @@ struct Answer {
   std::vector<Finalist> finalists;     // the best first, or else the nearest miss
   std::string goal_text;
   std::string text;
+  bool power_is_estimate = false;
   std::vector<std::string> warnings;
 
   bool is_found() const { return !finalists.empty() && finalists.front().is_within_limits; }

@@ -43,6 +43,7 @@ Proposer::Proposer(const Space& space, const Logbook& log, const Question& quest
 
 // What needs no run is settled first: limits on settings, and whether a setting would be any better.
 bool Proposer::is_open(Point point) const {
+  if (!log_.study().is_valid(point)) return false;
   if (const Visit* visit = log_.find(point)) {
     if (visit->first.status != RunStatus::pruned || (cutoff_s_ && visit->first.result.lower_bound_s > *cutoff_s_))
       return false;

@@ -113,13 +113,14 @@ std::string points_table(const Logbook& log, const Question& question, const Ans
 Paper paper_of(const Logbook& log, const Question& question, const Answer& answer) {
   if (answer.finalists.empty()) return {};
   const Study& study = log.study();
-  Table table{
-      "finalists",
-      fmt::format(
-          "The finalists for {}. Simulated means of {} fresh seeds, with 95% intervals; bold is the best. dagcast {}.",
-          answer.goal_text, study.runs, versions().dagcast),
-      0,
-      {{}}};
+  const std::string method = study.runs > 1
+                                 ? fmt::format("Simulated means of {} fresh seeds, with 95% intervals", study.runs)
+                                 : "One simulated run";
+  Table table{"finalists",
+              fmt::format("The finalists for {}. {}; bold is the best.{} dagcast {}.", answer.goal_text, method,
+                          answer.power_is_estimate ? " Energy is from estimated power." : "", versions().dagcast),
+              0,
+              {{}}};
   std::vector<std::size_t> factors;
   for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
     if (study.factors[factor].levels.size() == 1) continue;
@@ -149,9 +150,10 @@ std::string search_document(const Logbook& log, const Answer& answer, const Pape
   for (const Finalist& finalist : answer.finalists) finalists.push_back(json_of(log, answer, finalist));
   Json document{{"goal", answer.goal_text},
                 {"text", answer.text},
+                {"power_is_estimate", answer.power_is_estimate},
                 {"best", answer.is_found() ? finalists.front() : Json()},
                 {"finalists", finalists},
-                {"points", study.configuration_count()},
+                {"points", study.valid_count()},
                 {"points_tried", log.visits().size()},
                 {"runs", runs},
                 {"noise", study.noise},

@@ -34,29 +34,45 @@ class Searcher {
         simulate_(simulate),
         space_(study_),
         random_(study_.first_seed),
-        most_visits_(goal_.most_points > 0 ? goal_.most_points
-                                           : std::clamp(space_.size() / kPointsPerVisit, kFewestVisits, kMostVisits)),
+        most_visits_(goal_.most_points > 0
+                         ? goal_.most_points
+                         : std::clamp(study_.valid_count() / kPointsPerVisit, kFewestVisits, kMostVisits)),
         per_round_(goal_.points_per_round > 0 ? goal_.points_per_round
                                               : std::max(kFewestPerRound, most_visits_ / kUsualRounds)) {}
 
   SearchEnd run() {
-    Question question{goal_.objective, goal_.limits};
-    const std::size_t references = std::erase_if(question.limits, [](const Limit& limit) { return limit.is_relative; });
-    const std::vector<Limit> absolute = question.limits;
-    for (Limit limit : goal_.limits) {
+    Question absolute{goal_.objective, goal_.limits};
+    const std::size_t references = std::erase_if(absolute.limits, [](const Limit& limit) { return limit.is_relative; });
+    for (const Limit& limit : goal_.limits) {
       if (!limit.is_relative) continue;
-      const Question reference{limit.aim, absolute};
+      const Question reference{limit.aim, absolute.limits};
       solve(reference, visits_ + std::max<std::size_t>(1, most_visits_ / 3 / references));
-      const std::optional<Point> best = log_.best(reference, true);
-      if (!best) return {{goal_.objective, absolute}};
-      limit.value *= log_.value(*best, limit.aim);
-      question.limits.push_back(limit);
+      if (!log_.best(reference, true)) return {absolute};
     }
+    Question question = with_relative_limits(absolute);
     solve(question, most_visits_);
+    // A later finalist may have set a new best, which tightens its limit.
+    for (Question newer = with_relative_limits(absolute);
+         !std::ranges::equal(newer.limits, question.limits, {}, &Limit::value, &Limit::value);
+         newer = with_relative_limits(absolute)) {
+      question = newer;
+      take_steps(question, most_visits_);
+      hold_finals(question, most_visits_);
+    }
     return {question, proposer(question).steps().empty()};
   }
 
  private:
+  Question with_relative_limits(const Question& absolute) const {
+    Question question = absolute;
+    for (Limit limit : goal_.limits) {
+      if (!limit.is_relative) continue;
+      limit.value *= log_.value(log_.best({limit.aim, absolute.limits}, true).value(), limit.aim);
+      question.limits.push_back(limit);
+    }
+    return question;
+  }
+
   Proposer proposer(const Question& question) const { return {space_, log_, question, random_.branch(visits_)}; }
 
   void screen(const Proposer& from, const std::vector<Point>& points) {
@@ -94,10 +110,10 @@ class Searcher {
   void explore(const Question& question, std::size_t until) {
     const std::size_t start = visits_;
     const std::size_t allowed = until - std::min(until, start);
-    if (log_.visits().empty() || space_.size() <= until) {
+    if (log_.visits().empty() || study_.valid_count() <= until) {
       Proposer first = proposer(question);
-      screen(first,
-             first.spread(space_.size() <= until ? allowed : std::min(allowed, std::max(per_round_, allowed / 5))));
+      screen(first, first.spread(study_.valid_count() <= until ? allowed
+                                                               : std::min(allowed, std::max(per_round_, allowed / 5))));
     }
     while (visits_ < start + allowed * 3 / 4) {
       Proposer next = proposer(question);
@@ -160,6 +176,10 @@ class Searcher {
 
   void solve(const Question& question, std::size_t until) {
     explore(question, until);
+    hold_finals(question, until);
+  }
+
+  void hold_finals(const Question& question, std::size_t until) {
     for (std::size_t round = 0; round < kMostRoundsOfFinalists || !log_.best(question, true); ++round) {
       const std::vector<Point> finalists = choose_finalists(question);
       if (finalists.empty()) return;

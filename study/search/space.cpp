@@ -88,8 +88,10 @@ std::vector<Space::Line> Space::lines_through(Point point) const {
       }
       std::ranges::stable_sort(levels, {}, [&](std::size_t level) { return along[level]; });
       lines.push_back({{}, is_ordered_[axis.first_coordinate + moved]});
-      for (const std::size_t level : levels)
-        lines.back().points.push_back(study_.original(study_.with_level(point, axis.factor, level)));
+      for (const std::size_t level : levels) {
+        const Point other = study_.original(study_.with_level(point, axis.factor, level));
+        if (study_.is_valid(other)) lines.back().points.push_back(other);
+      }
     }
   }
   return lines;

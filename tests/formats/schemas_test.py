@@ -71,6 +71,8 @@ def test_a_schema_has_exactly_the_readers_keys(bench, kind):
     if kind == "graph":
         content["training"] = {"steps": 1, "samples": 1}
         content["tasks"].append({"rank": 0, "collective": {"kind": "upload", "size": "1MB"}})
+    if kind == "study":
+        content["search"] = {"minimize": "time"}
     if kind == "platform":
         content["devices"]["modelled"] = yaml.safe_load((ROOT / "platforms/gpus/h100.yaml").read_text())["device"]
         content["transfer_power"] = {"device": "1W"}

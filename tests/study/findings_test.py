@@ -152,6 +152,26 @@ def test_the_guess_that_decides_is_named(bench):
     assert margins == pytest.approx([2 * 1.4 / 1.8 - 1, 0, 2 / 1.8 / 1.05 - 1, 2 / 1.8 * 1.05 - 1])
 
 
+def test_a_lead_that_noise_hides_asks_for_runs_and_not_for_calibration(bench):
+    scenario = ["--platform=mirage", "--workload=cholesky:tiles=12", "--robust"]
+    comparison = compare(bench, ["dmdas", "dmda", "lws", "heft"], *scenario)
+    best_s, next_s, *_ = sorted(one["makespan_s"]["mean"] for one in comparison["schedulers"])
+    trials = [trial for trial in comparison["robustness"]["trials"] if trial["assumption"] != "the runtime"]
+    assert "unclear" in {trial["outcome"] for trial in trials}
+    for trial in trials:
+        assert trial["outcome"] in ("holds", "unclear") or trial["margin"] < (next_s / best_s - 1) / 2
+
+
+def test_contenders_that_compute_in_other_precisions_are_told_apart(bench):
+    scenario = ["--platform=h100", "--set=devices.cpu.count=0", "--runtime=pytorch", "--runtime=ideal", "--runs=2"]
+    unlike = compare(bench, ["dmdas"], *scenario, "--workload=resnet18")
+    assert "It computes mostly in fp32, and pytorch in tf32." in unlike["explanation"]["gaps"][0]["text"]
+    assert unlike["warnings"][0].endswith("give the workload precision=tf32")
+    assert "computes mostly" not in json.dumps(
+        compare(bench, ["dmdas"], *scenario, "--workload=resnet18:precision=tf32")
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"), [(["--scheduler=lws", "--runs=1"], "two runs"), ([], "two schedulers")]
 )
@@ -165,6 +185,10 @@ def test_robust_needs_a_verdict(bench, flags, complaint):
         ("llama3-1b", "--set=devices.gpu.speedup=3"),
         ("llama3-1b", "--set=devices.gpu={model: b200, link: {bandwidth: 50GB/s}}"),
         ("llama3-1b", "--set=devices.gpu.power_cap=300W"),
+        ("llama3-1b", "--set=devices.gpu.memory_bandwidth=300GB/s"),
+        ("llama3-1b", "--set=link_speedup=0.02"),
+        ("llama3-1b:offload=optimizer", "--seed=1"),
+        ("llama3-1b:precision=fp8", "--seed=1"),
         ("llama3-1b", "--scheduler=dmdas"),
         ("llama3-1b:requests=4", "--seed=1"),
         ("mixtral-8x7b:layers=1", "--seed=1"),

@@ -72,6 +72,31 @@ def test_the_power_cap_is_that_of_the_whole_study(bench):
     assert found["runs"] <= len(rows) / 5
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_that_a_limit_counts_from_is_the_best_finalist(bench, seed):
+    goal = {"minimize": "devices.gpu.memory", "limits": ["time <= best + 10%"]}
+    vary = {"devices.gpu.memory": "16MiB to 256MiB by 4MiB"}
+    found = search(bench, bench.small | {"workloads": ["cholesky:tiles=9"], "vary": vary, "search": goal, "seed": seed})
+    least_s = min(finalist["figures"]["time_s"]["mean"] for finalist in found["finalists"])
+    assert f"which is {1100 * least_s:.4g} ms" in found["goal"]
+
+
+def test_each_machine_gets_only_its_own_plans(bench):
+    fields = {"format": 1, "platforms": ["dgx-a100"], "workloads": ["mlp:batch=8"], "runs": 2}
+    fields |= {"vary": {"workload.plan": "all", "devices.gpu.count": [1, 2, 3]}, "search": {"minimize": "time"}}
+    found = search(bench, fields)
+    assert "failed" not in {row["status"] for row in bench.rows("out/points.csv")}
+    alone = [search(bench, fields | {"vary": fields["vary"] | {"devices.gpu.count": [count]}}) for count in (1, 2, 3)]
+    assert found["points"] == sum(one["points"] for one in alone)
+    assert "use search" in bench.study(fields, status=2)
+
+
+def test_a_varied_batch_gets_a_warning(bench):
+    flags = ["--platform=h100", "--workload=mlp", "--vary=workload.batch=32,64", "--runs=2", "--json"]
+    assert "least work" in json.loads(bench.run("search", *flags, "--minimize=energy"))["warnings"][0]
+    assert "least work" not in bench.run("search", *flags, "--minimize=energy_per_sample")
+
+
 def test_finalists_have_fresh_seeds_and_a_command_that_repeats_them(bench):
     flags = ["--platform=mirage", "--workload=cholesky:tiles=6", "--scheduler=dmda", "--scheduler=lws", "--runs=3"]
     found = json.loads(
@@ -130,8 +155,8 @@ def test_limits_that_nothing_keeps_name_the_nearest(bench, cores):
 
 
 def test_steps_of_different_batches_are_not_ranked_by_time(bench):
-    flags = ["--platform=dgx-h100", "--workload=gpt2:layers=2,batch=64,replicas=all", "--vary=devices.gpu.count=1,8"]
-    assert "devices.gpu.count=8" in bench.run("search", *flags, "--minimize=time", "--runs=2").partition("best")[2]
+    flags = ["--platform=dgx-h100", "--workload=gpt2:layers=2,batch=64,replicas=all", "--vary=devices.gpu.count=1,3"]
+    assert "devices.gpu.count=3" in bench.run("search", *flags, "--minimize=time", "--runs=2").partition("best")[2]
     flags[1] = "--workload=llama3-1b:layers=2,replicas=all"
     assert "give the workload a batch" in bench.run("search", *flags, "--minimize=time", status=2)
     assert (
