@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
+#include "core/options.hpp"
 #include "core/text.hpp"
 #include "sim/scenario/deviations.hpp"
 #include "study/findings/explanation.hpp"
@@ -15,6 +18,15 @@ struct WhatIf {
   Deviations deviations;
   bool can_matter;
 };
+
+// It could not be read again.
+bool reads_a_pipe(const RunRequest& request) {
+  return std::ranges::any_of(std::array{request.platform, request.workload, request.runtime},
+                             [](const std::string& source) {
+                               std::error_code ignored;
+                               return std::filesystem::is_other(parse_spec(source).name, ignored);
+                             });
+}
 
 std::string describe(const Gain& gain, const WhatIf& what_if, std::size_t seeds) {
   if (!gain.share) return fmt::format("an unknown share {}, where it did not finish", what_if.words);
@@ -32,7 +44,7 @@ void add_gains(const Study& study, Analysis& analysis, std::size_t setting, cons
   const auto [members, times_s, ranking] = standing_in(analysis, analysis.settings[setting]);
   const Summary& winner = analysis.configurations[members[ranking.best]];
   const RunRequest request = study.request(members[ranking.best] * study.runs);
-  if (request.engine != "simgrid") return;
+  if (request.engine != "simgrid" || reads_a_pipe(request)) return;
   const std::vector<WhatIf> what_ifs{
       {"memory", "with twice the memory", {{kMemorySizes, 2}}, winner.evictions > 0},
       {"links", "with links twice as fast", {{kLinkSpeeds, 2}, {kNetworkSpeed, 2}}, winner.transferred_bytes > 0},

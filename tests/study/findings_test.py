@@ -107,6 +107,13 @@ def test_gains_are_those_of_the_changed_machine(bench):
         assert gain["share"] == pytest.approx(1 - after_s / before_s)
 
 
+def test_a_platform_from_a_pipe_is_not_read_again(bench):
+    flags = ["--platform=/dev/stdin", "--workload=cholesky:tiles=6", "--scheduler=dmdas", "--scheduler=lws", "--json"]
+    process = bench.start("compare", *flags, stdin=subprocess.PIPE)
+    explanation = json.loads(process.communicate(bench.run("list", "platforms", "mirage"))[0])["explanation"]
+    assert (len(explanation["gaps"]), explanation["gains"]) == (1, [])
+
+
 def test_darts_is_confirmed_over_eager_on_a_thrashing_product(bench):
     robustness = compare(bench, ["darts", "eager"], *THRASHING, "--runs=3", "--robust")["robustness"]
     assert robustness["holds"] is True

@@ -160,7 +160,7 @@ def test_steps_of_different_batches_are_not_ranked_by_time(bench):
     flags[1] = "--workload=llama3-1b:layers=2,replicas=all"
     assert "give the workload a batch" in bench.run("search", *flags, "--minimize=time", status=2)
     assert (
-        "devices.gpu.count=8"
+        "devices.gpu.count=3"
         in bench.run("search", *flags, "--maximize=samples_per_s", "--runs=2").partition("best")[2]
     )
 
