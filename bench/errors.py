@@ -81,7 +81,7 @@ def braces(items: list[str]) -> str:
 
 
 def span(values: list[float]) -> str:
-    return braces([f"{min(values):.3g}", f"{max(values):.3g}"])
+    return braces([str(round(min(values))), str(round(max(values)))])
 
 
 def campaign_line(kind: tuple[str, ...], runs: list[tuple[Run, Result]]) -> str:
@@ -95,12 +95,12 @@ def campaign_line(kind: tuple[str, ...], runs: list[tuple[Run, Result]]) -> str:
         braces(sorted({json.dumps(result["scheduler"].partition(":")[0]) for result in results})),
         json.dumps(kind[3]),
         span([len(gpus_of(result)) for result in results]),
-        span([time_s(result) for result in results]),
+        span([1e6 * time_s(result) for result in results]),
         json.dumps(kind[4]),
         f"{max(map(idle_share, results)):.2f}",
         json.dumps(any("power_cap" in change for result in results for change in result["overrides"])),
         str(len(runs)),
-        "\n " + braces([f"{error:.3f}" for error in errors]),
+        "\n " + braces([str(round(1000 * error)) for error in errors]),
     ]
     return braces(fields).replace(" \n", "\n") + ",\n"
 

@@ -40,12 +40,13 @@ struct Campaign {
   std::vector<std::string_view> schedulers;
   std::string_view machine;
   std::pair<double, double> gpus;
-  std::pair<double, double> time_s;
+  std::pair<double, double> time_us;
   std::string_view preset;  // empty if most of its kernels were measured, and so any such GPU is like it
   double most_idle_share;
   bool has_power_caps;
   std::uint64_t runs;
-  std::vector<double> errors;  // real / predicted - 1: all of them, or 40 quantiles, so that no campaign swamps others
+  // Real / predicted - 1: all of them, or 40 quantiles, so that no campaign swamps others.
+  std::vector<int> errors_per_mille;
 };
 
 const std::vector<Campaign>& campaigns() {
@@ -110,7 +111,7 @@ std::vector<std::string> differences(const Campaign& campaign, const Traits& tra
   note_if(campaign.runtime != runtime, "runtime");
   note_if(std::ranges::count(campaign.schedulers, traits.scheduler) == 0, "scheduler");
   note_if(campaign.machine != traits.machine || is_outside(traits.gpus, campaign.gpus, kGpuSlack), "workers");
-  note_if(is_outside(traits.time_s, campaign.time_s, kTimeSlack), "length");
+  note_if(is_outside(1e6 * traits.time_s, campaign.time_us, kTimeSlack), "length");
   note_if(campaign.preset.empty() ? !traits.is_mostly_measured : campaign.preset != traits.preset, "kernel costs");
   note_if(traits.idle_share > campaign.most_idle_share + kIdleSlack, "idle time");
   note_if(traits.has_power_cap && !campaign.has_power_caps, "power limit");
@@ -142,7 +143,7 @@ ExpectedError expected_error(const Scenario& scenario, const RunResult& result) 
     if (!found.empty()) continue;
     expected.campaigns.emplace_back(campaign.name);
     expected.runs += campaign.runs;
-    errors.insert(errors.end(), campaign.errors.begin(), campaign.errors.end());
+    for (const int error : campaign.errors_per_mille) errors.push_back(error / 1e3);
   }
   if (errors.empty()) {
     constexpr std::size_t kMostDifferencesNamed = 2;

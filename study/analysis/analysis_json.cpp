@@ -130,13 +130,14 @@ std::string report_data(const Study& study, const Analysis& analysis) {
             {"differences", analysis.differences.size() <= kMostDifferencesShown ? Json(analysis.differences) : Json()},
             {"overrides", Json::array()}};
   for (const Level& fixed : study.overrides) data["overrides"].push_back(fixed.text);
-  for (std::size_t index = 0; index < study.factors.size(); ++index) {
-    if (study.factors[index].leader) continue;
-    Json factor{{"name", study.axis_name(index)}, {"stride", study.stride(index)}};
-    for (std::size_t level = 0; level < study.factors[index].levels.size(); ++level)
-      factor["levels"].push_back(
-          {{"text", study.axis_text(index, level)}, {"value", in_si_units(study.axis_text(index, level))}});
-    data["factors"].push_back(factor);
+  for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
+    if (study.factors[factor].leader) continue;
+    Json axis{{"name", study.axis_name(factor)}, {"stride", study.stride(factor)}};
+    for (std::size_t index = 0; index < study.factors[factor].levels.size(); ++index) {
+      const std::string text = study.axis_text(factor, index);
+      axis["levels"].push_back({{"text", text}, {"value", in_si_units(text)}});
+    }
+    data["factors"].push_back(axis);
   }
   for (std::size_t index = 0; index < analysis.configurations.size(); ++index) {
     const Summary& summary = analysis.configurations[index];

@@ -44,7 +44,7 @@ const WorkerResult& leading_group(const Summary& winner) {
 std::string name_of_overhead(const WorkerResult& winner, const WorkerResult& loser, double winners, double losers) {
   if (!winner.overheads || !loser.overheads) return "";
   const double sign = loser.overhead_s / losers >= winner.overhead_s / winners ? 1 : -1;
-  const auto cause = std::ranges::max_element(kOverheadFigures, {}, [&](auto figure) {
+  const auto* const cause = std::ranges::max_element(kOverheadFigures, {}, [&](auto figure) {
     return sign * (*loser.overheads.*figure / losers - *winner.overheads.*figure / winners);
   });
   return fmt::format(" (mostly {})", kOverheadCauseNames.at(cause - kOverheadFigures.begin()));

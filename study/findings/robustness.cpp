@@ -76,7 +76,7 @@ class VerdictTest {
 
   // Each moves the way that hurt the winner, by its share of the harm. The shares' squares add up to 1, so if the
   // errors are independent, this is as likely as one full error alone.
-  Variant all_against(const std::vector<Assumption>& assumptions, const std::vector<Variant>& variants) const {
+  static Variant all_against(const std::vector<Assumption>& assumptions, const std::vector<Variant>& variants) {
     std::vector<double> harms;
     double length = 0;
     for (std::size_t index = 0; index < assumptions.size(); ++index) {

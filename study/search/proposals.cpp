@@ -102,7 +102,7 @@ std::vector<Point> Proposer::steps() const {
   if (ranked_.empty()) return {};
   std::set<Point> points;
   const auto is_closed = [&](Point point) { return !is_open(point); };
-  const auto halve = [&](auto next, auto end) {
+  const auto halve = [&](const auto& next, const auto& end) {
     const auto room = std::find_if(next, end, is_closed) - next;
     if (room > 0) points.insert(next[room / 2]);
   };
@@ -208,7 +208,7 @@ Proposer::Choice Proposer::promising(std::size_t count, std::size_t step_count) 
     const bool wants_step = choice.points.size() < step_count;
     const auto chosen = std::ranges::max_element(
         candidates, {}, [&](const Candidate& one) { return std::pair(wants_step && one.is_step, one.promise); });
-    const Candidate taken = *chosen;
+    const Candidate taken = std::move(*chosen);
     candidates.erase(chosen);
     choice.points.push_back(taken.point);
     // Its run will tell of its like too.

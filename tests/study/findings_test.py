@@ -139,9 +139,9 @@ def test_dmdas_against_lws_is_flagged_wherever_the_two_starpus_disagree(bench):
             disagreements += 1
             for setting, other in ((old, "starpu"), (new, "starpu-2021")):
                 assert setting["robustness"]["holds"] is False
-                (trial,) = [
+                (trial,) = (
                     one for one in setting["robustness"]["trials"] if one["change"].endswith(f"runtime {other}")
-                ]
+                )
                 assert trial["outcome"] != "holds"
     assert disagreements > 0
     assert any(one["robustness"]["holds"] for one in settings.values())

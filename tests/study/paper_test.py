@@ -4,8 +4,9 @@ import re
 import subprocess
 import sys
 
-import dagcast
 import pytest
+
+import dagcast
 
 ODD_NAMES = [r"_50% of $x^2$ & {a}#1", r"[b]*c* \input{x} ~<|>"]
 
