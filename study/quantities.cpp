@@ -1,6 +1,7 @@
 #include "study/quantities.hpp"
 
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "core/error.hpp"
@@ -53,10 +54,12 @@ bool are_comparable(std::string_view one, std::string_view other) {
                              [&](auto parser) { return try_parser(parser, one) && try_parser(parser, other); });
 }
 
-std::vector<std::string> expand_range(const std::string& text) {
+std::vector<std::string> expand_range(const std::string& typed) {
+  // Word processors put no-break spaces beside numbers.
+  const std::string text = boost::replace_all_copy(typed, "\u00a0", " ");
   const std::string lower = lower_case(text);
   const std::size_t to = lower.find(" to ");
-  if (to == std::string::npos || !in_si_units(text.substr(0, to))) return {text};
+  if (to == std::string::npos || !in_si_units(text.substr(0, to))) return {typed};
   const std::size_t by = lower.find(" by ", to + 1);
   if (by == std::string::npos || by < to + 4) reject("a range needs its step, as in '1 to 8 by 1' or '8 to 512 by x2'");
   const std::string first(trim(text.substr(0, to)));

@@ -14,6 +14,6 @@ std::optional<double> in_si_units(std::string_view text);
 bool are_comparable(std::string_view one, std::string_view other);
 
 /// The values of "1GiB to 2GiB by 256MiB" or "8 to 512 by x2". Any other text is its own one value.
-std::vector<std::string> expand_range(const std::string& text);
+std::vector<std::string> expand_range(const std::string& typed);
 
 }  // namespace dagcast

@@ -6,7 +6,8 @@ import pytest
 
 
 def column(bench, fields, path):
-    bench.study(bench.small | {"schedulers": ["eager"], "workloads": ["cholesky:tiles=2"], "runs": 1} | fields)
+    small = {"schedulers": ["eager"], "workloads": ["cholesky:tiles=2"], "runs": 1}
+    bench.study(json.dumps(bench.small | small | fields, ensure_ascii=False))
     return [float(row[path]) for row in bench.rows()]
 
 
@@ -14,7 +15,7 @@ def column(bench, fields, path):
     ("path", "values", "expected"),
     [
         ("devices.gpu.memory", "512MiB to 1.5GiB by 256 MiB", [n * 2**28 for n in range(2, 7)]),
-        ("devices.gpu.count", "0 to 3 by 2", [0, 2]),
+        ("devices.gpu.count", "0\u00a0to 3 by\u00a02", [0, 2]),
         ("link_speedup", "0.1 to 0.4 by 0.1", [0.1, 0.2, 0.3, 0.4]),
         ("workload.tile", [100, "240 TO 1000 by x2"], [100, 240, 480, 960]),
         ("runtime.launch_overhead", "0 to 1ms by 500us", [0, 5e-4, 1e-3]),
