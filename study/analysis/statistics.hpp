@@ -24,6 +24,9 @@ struct PairedDifference {
 PairedDifference paired_difference(std::span<const double> samples, std::span<const double> reference,
                                    double comparisons);
 
+/// Means this many times apart are tied only for want of seeds.
+inline constexpr double kLargeGap = 1.05;
+
 /// What to ask for when one run shows nothing of the spread.
 inline constexpr double kFirstGuessOfSeeds = 10;
 

@@ -34,7 +34,6 @@ std::string ratio_text(double larger, double smaller) {
 // A mean far above the best's may be tied with it only for want of seeds.
 std::string doubt_about(const std::vector<std::string>& names, const AllSeries& series, const Ranking& ranking,
                         double comparisons) {
-  constexpr double kLargeGap = 1.05;
   const std::vector<double>& best = series[ranking.best];
   const std::vector<double>& worst = series[ranking.tied.back()];
   const double best_mean = estimate_mean(best).mean;

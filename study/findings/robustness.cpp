@@ -128,6 +128,12 @@ class VerdictTest {
            trial.margin >= margin(standing_.times_s, standing_.ranking) / 2;
   }
 
+  bool is_tied_by_noise() const {
+    const auto& [members, times_s, ranking] = standing_;
+    return !ranking.tied.empty() &&
+           estimate_mean(times_s[ranking.tied.back()]).mean > kLargeGap * estimate_mean(times_s[ranking.best]).mean;
+  }
+
   Trial judge(std::span<const RunRecord> records, double comparisons) const {
     std::vector<std::vector<double>> times_s;
     for (std::size_t first = 0; first < records.size(); first += study_.runs) {
@@ -182,6 +188,11 @@ class VerdictTest {
           "{} is not settled: it keeps its lead in all {} trials, but in {} of them there are too few runs to show "
           "that{}",
           subject, variants.size(), unclear, untested);
+      return robustness;
+    }
+    if (upsets == 0 && is_tied_by_noise()) {
+      robustness.text =
+          "the tie is not settled: its means differ by over 5%, and there are too few runs to tell why" + untested;
       return robustness;
     }
     if (upsets == 0) {

@@ -240,11 +240,13 @@ class PaperWriter {
       std::string subject = study_.title;
       for (const std::size_t factor : others) {
         const std::string level = level_words(factor, study_.level_index(first, factor));
-        name += "-" + level;
+        name += "-" + (in_si_units(study_.level(first, factor).text) ? axis_words(factor) + "-" : "") + level;
         subject += fmt::format(", {} {}", axis_words(factor), level);
       }
       std::ranges::replace_if(
           name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+      name.erase(std::unique(name.begin(), name.end(), [](char one, char next) { return one == '-' && next == '-'; }),
+                 name.end());
       name.resize(std::min(name.size(), kLongestName));
       while (!names.insert(name).second) name += fmt::format("-{}", names.size() + 1);
       add_panel(metric, first, name, subject);

@@ -169,6 +169,15 @@ def test_a_lead_that_noise_hides_asks_for_runs_and_not_for_calibration(bench):
         assert trial["outcome"] in ("holds", "unclear") or trial["margin"] < (next_s / best_s - 1) / 2
 
 
+def test_a_tie_for_want_of_runs_is_not_confirmed(bench):
+    schedulers = ["dmdas", "lws", "ws", "eager", "random", "prio"]
+    comparison = compare(bench, schedulers, "--platform=mirage", "--workload=cholesky:tiles=5", "--runs=2", "--robust")
+    assert "would settle it" in comparison["makespan_verdict"]["text"]
+    assert comparison["robustness"]["holds"] is not True
+    equals = compare(bench, ["dmdas", "dmdas:beta=1"], "--platform=mirage", "--workload=cholesky:tiles=5", "--robust")
+    assert equals["robustness"]["text"].startswith("the tie holds")
+
+
 def test_contenders_that_compute_in_other_precisions_are_told_apart(bench):
     scenario = ["--platform=h100", "--set=devices.cpu.count=0", "--runtime=pytorch", "--runtime=ideal", "--runs=2"]
     unlike = compare(bench, ["dmdas"], *scenario, "--workload=resnet18")

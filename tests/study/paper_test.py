@@ -53,8 +53,8 @@ def test_figures_are_repeatable_and_never_older_than_the_tables(bench):
     assert files(bench)["time.pdf"] != first["time.pdf"]
     bench.study(bench.small | {"vary": bench.small["vary"] | {"link_speedup": [1, 2]}})
     assert {name for name in files(bench) if re.match("(time|mine).*pdf", name)} == {
-        "time-1.pdf",
-        "time-2.pdf",
+        "time-link-speedup-1.pdf",
+        "time-link-speedup-2.pdf",
         "time-and-energy.pdf",
         "mine.pdf",
     }
