@@ -27,12 +27,6 @@ std::string describe_energy(const RunResult& result) {
   return result.power_is_estimate ? text + " (from estimated power)" : text;
 }
 
-Bytes total_bytes(const TensorMemory& memory) {
-  Bytes bytes = 0;
-  for (const auto kind : kTensorMemoryKinds) bytes += memory.*kind;
-  return bytes;
-}
-
 std::string describe_memory(const TensorMemory& memory) {
   std::vector<std::string> parts;
   for (const auto& [bytes, name] :

@@ -14,8 +14,6 @@ namespace {
 constexpr std::size_t kMostValuesOfRange = 10'000;
 constexpr double kRoundingShare = 1e-9;
 
-double parse_size(std::string_view text) { return static_cast<double>(parse_bytes(text)); }
-
 constexpr std::array kParsers{parse_number, parse_size,  parse_seconds, parse_bytes_per_second, parse_flops_per_second,
                               parse_flops,  parse_watts, parse_hertz,   parse_percentage};
 
@@ -41,6 +39,8 @@ std::string spell(double value, const std::vector<std::pair<double, std::string>
 }
 
 }  // namespace
+
+double parse_size(std::string_view text) { return static_cast<double>(parse_bytes(text)); }
 
 std::optional<double> in_si_units(std::string_view text) {
   for (const auto parser : kParsers) {

@@ -7,6 +7,9 @@
 
 namespace dagcast {
 
+/// As parse_bytes, for use beside the other parsers.
+double parse_size(std::string_view text);
+
 /// A quantity in SI units, such as 4294967296 for "4GiB"; nothing for other text.
 std::optional<double> in_si_units(std::string_view text);
 

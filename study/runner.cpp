@@ -64,9 +64,7 @@ void execute(Journal& journal, const StudyRequest& request, StudyOutcome& outcom
 
 // With the JUnit file claimed.
 Outputs outputs_of(const StudyRequest& request, const Inputs& inputs) {
-  std::vector<std::string> paths{request.path, request.baseline_path};
-  for (const auto& file : inputs.files()) paths.push_back(file.first);
-  Outputs outputs(paths, request.force);
+  Outputs outputs = inputs.outputs_beside({request.path, request.baseline_path}, request.force);
   outputs.claim("--junit", request.junit_path);
   return outputs;
 }

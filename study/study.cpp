@@ -37,6 +37,15 @@ std::size_t Study::stride(std::size_t factor) const {
   return product;
 }
 
+std::vector<std::size_t> Study::batch_factors() const {
+  std::vector<std::size_t> chosen{kWorkload};
+  for (std::size_t factor = 0; factor < factors.size(); ++factor) {
+    const std::string& name = factors[factor].name;
+    if (name == "workload.batch" || name == "workload.samples") chosen.push_back(factor);
+  }
+  return chosen;
+}
+
 std::vector<std::size_t> Study::axis(std::size_t factor) const {
   const std::size_t first = factors[factor].leader.value_or(factor);
   std::vector<std::size_t> members{first};

@@ -80,6 +80,8 @@ struct Study {
   /// Consecutive configurations that share a platform and a workload, if not always a runtime.
   std::size_t configurations_per_scenario() const { return policy_count() * factors[engine_factor()].levels.size(); }
 
+  /// Those through which the user chooses a step's batch.
+  std::vector<std::size_t> batch_factors() const;
   /// The factor and those that are paired with it, in order.
   std::vector<std::size_t> axis(std::size_t factor) const;
   std::string axis_name(std::size_t factor) const;

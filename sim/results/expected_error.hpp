@@ -5,7 +5,7 @@
 
 namespace dagcast {
 
-/// From the errors on the measured campaigns that are like this run; docs/accuracy.md has the rule.
+/// From the errors on the measured campaigns that are like this run; docs/verdicts.md has the rule.
 ExpectedError expected_error(const Scenario& scenario, const RunResult& result);
 
 }  // namespace dagcast

@@ -113,12 +113,7 @@ Batches batches_by_label(const Study& study, const Analysis& analysis, const std
 }
 
 bool batches_differ_unasked(const Study& study, const Analysis& analysis) {
-  std::vector<std::size_t> factors{Study::kWorkload};
-  for (std::size_t factor = 0; factor < study.factors.size(); ++factor) {
-    const std::string& name = study.factors[factor].name;
-    if (name == "workload.batch" || name == "workload.samples") factors.push_back(factor);
-  }
-  return std::ranges::any_of(batches_by_label(study, analysis, factors),
+  return std::ranges::any_of(batches_by_label(study, analysis, study.batch_factors()),
                              [](const auto& entry) { return entry.second.size() > 1; });
 }
 

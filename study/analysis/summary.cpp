@@ -100,6 +100,12 @@ Series series_of(std::vector<double> runs) {
   return series;
 }
 
+std::uint64_t total_bytes(const TensorMemory& memory) {
+  std::uint64_t bytes = 0;
+  for (const auto kind : kTensorMemoryKinds) bytes += memory.*kind;
+  return bytes;
+}
+
 std::optional<double> energy_delay_js(const RunResult& result) {
   return result.energy_j ? std::optional(*result.energy_j * result.makespan_s) : std::nullopt;
 }

@@ -60,6 +60,7 @@ struct Summary {
 
 Summary summarise(std::span<const RunRecord> records, std::optional<double> price_per_kwh);
 
+std::uint64_t total_bytes(const TensorMemory& memory);
 std::optional<double> energy_delay_js(const RunResult& result);
 std::optional<double> energy_cost(std::optional<double> energy_j, std::optional<double> price_per_kwh);
 

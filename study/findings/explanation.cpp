@@ -5,7 +5,6 @@
 #include "core/registry.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "sim/results/worker_sums.hpp"
 
 namespace dagcast {
 namespace {
@@ -86,9 +85,9 @@ Breakdown split_states(const Summary& winner, const Summary& loser) {
 }
 
 std::string describe_reloads(const Summary& winner, const Summary& loser, const std::string& winner_name) {
-  const auto total = [](const Summary& summary, auto count) {
+  const auto reloaded_bytes = [](const Summary& summary) {
     std::uint64_t sum = 0;
-    for (const Reloads& kind : summary.reloads) sum += kind.*count;
+    for (const Reloads& kind : summary.reloads) sum += kind.bytes;
     return sum;
   };
   if (loser.reloads.empty()) return "";
@@ -101,9 +100,8 @@ std::string describe_reloads(const Summary& winner, const Summary& loser, const 
   }
   const std::string steps = loser.training && loser.training->steps > 1 ? " over all the steps" : "";
   return fmt::format(" It reloads {} that it had evicted{}, where {} reloads {}: {}.",
-                     format_bytes(total(loser, &Reloads::bytes)), steps, winner_name,
-                     winner.reloads.empty() ? "nothing" : format_bytes(total(winner, &Reloads::bytes)),
-                     join_as_list(kinds));
+                     format_bytes(reloaded_bytes(loser)), steps, winner_name,
+                     winner.reloads.empty() ? "nothing" : format_bytes(reloaded_bytes(winner)), join_as_list(kinds));
 }
 
 Gap explain_gap(const Summary& winner, const Summary& loser, const std::string& winner_name,

@@ -48,8 +48,10 @@ class VerdictTest {
     try_out(variants);
     if (leaders_.size() == 1 && assumptions.size() > 1 && std::ranges::none_of(variants, is_upset)) {
       std::vector<Variant> joint{all_against(assumptions, variants)};
-      if (joint.front().deviations.size() > 1) try_out(joint);
-      if (joint.front().deviations.size() > 1) variants.push_back(joint.front());
+      if (joint.front().deviations.size() > 1) {
+        try_out(joint);
+        variants.push_back(joint.front());
+      }
     }
     return conclude(variants);
   }

@@ -22,7 +22,7 @@ std::vector<const Figure*> figures_shown(const Logbook& log, const Question& que
 }
 
 std::optional<Series> series_at(const Logbook& log, Point point, const Figure& figure) {
-  if (!figure.of(log.find(point)->first.result, log.study().goal.value().prices)) return std::nullopt;
+  if (!log.knows(point, {"", &figure})) return std::nullopt;
   return series_of(log.samples(point, figure));
 }
 

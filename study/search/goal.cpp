@@ -62,17 +62,13 @@ Value power_of(const RunResult& run, const Tariff& /*prices*/) {
 }
 
 Value peak_of(const RunResult& run, const Tariff& /*prices*/) {
-  if (!run.training) return std::nullopt;
-  double bytes = 0;
-  for (const auto kind : kTensorMemoryKinds) bytes += static_cast<double>(run.training->memory.*kind);
-  return bytes;
+  return run.training ? Value(static_cast<double>(total_bytes(run.training->memory))) : std::nullopt;
 }
 
 Value moved_of(const RunResult& run, const Tariff& /*prices*/) {
   return static_cast<double>(run.transferred_bytes) / (run.training ? static_cast<double>(run.training->steps) : 1);
 }
 
-double parse_size(std::string_view text) { return static_cast<double>(parse_bytes(text)); }
 std::string format_size(double bytes) { return format_bytes(std::llround(bytes)); }
 std::string format_number(double value) {
   return value < 1e4 ? fmt::format("{:.4g}", value) : format_count(std::llround(value));

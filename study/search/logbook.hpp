@@ -38,6 +38,10 @@ class Logbook {
   /// Runs each with the fresh seeds.
   void confirm(const std::vector<Point>& points, const Simulator& simulate);
 
+  /// Whether a point that has figures has this one. A setting is always known.
+  bool knows(Point point, const Aim& aim) const {
+    return aim.figure == nullptr || aim.figure->of(visits_.at(point).first.result, study_.goal.value().prices);
+  }
   /// By seed: the fresh ones for a finalist. Raises InputError if the figure is unknown for such runs.
   std::vector<double> samples(Point point, const Figure& figure) const;
   /// A figure's mean, or a setting's value, which needs no run.

@@ -19,8 +19,7 @@ std::string column_of(const Figure& figure) {
 Scale scale_of(const Logbook& log, const Question& question, const Aim& aim) {
   double largest = 0;
   for (const Point point : log.ranked(question, true)) {
-    if (aim.figure == nullptr || aim.figure->of(log.find(point)->first.result, log.study().goal.value().prices))
-      largest = std::max(largest, log.value(point, aim));
+    if (log.knows(point, aim)) largest = std::max(largest, log.value(point, aim));
   }
   if (aim.figure != nullptr) return {aim.figure->unit, largest};
   for (const char* unit : {"", "B", "s", "W", "Hz", "B/s", "FLOP/s"}) {
@@ -49,7 +48,7 @@ Chart chart_of(const Logbook& log, const Question& question, const Answer& answe
               {},
               {{question.limits.empty() ? "tried" : "within the limits"}, {"beyond a limit"}, {"best"}}};
   for (const Point point : points) {
-    if (x.figure != nullptr && !x.figure->of(log.find(point)->first.result, log.study().goal.value().prices)) continue;
+    if (!log.knows(point, x)) continue;
     const bool is_best = answer.is_found() && point == answer.finalists.front().point;
     chart.series[is_best ? 2 : (log.violation(point, question) > 0 ? 1 : 0)].marks.push_back(
         {across.of(log.value(point, x)), up.of(log.value(point, y))});
@@ -100,7 +99,7 @@ std::string points_table(const Logbook& log, const Question& question, const Ans
     row.emplace_back(status_of(visit));
     row.emplace_back(visit.has_figures() ? (log.violation(point, question) == 0 ? "true" : "false") : "");
     for (const Figure* figure : answer.figures) {
-      const bool is_known = visit.has_figures() && figure->of(visit.first.result, study.goal.value().prices);
+      const bool is_known = visit.has_figures() && log.knows(point, {"", figure});
       row.push_back(is_known ? number_cell(log.value(point, {"", figure})) : "");
     }
     row.push_back(visit.first.status == RunStatus::pruned ? number_cell(visit.first.result.lower_bound_s) : "");

@@ -24,12 +24,6 @@ void check_flags(const SearchRequest& request, const Study& study) {
     reject("--out is required for {}", study.wants_figures ? "figures" : "--executor " + request.executor.name);
 }
 
-Outputs outputs_of(const SearchRequest& request, const Inputs& inputs) {
-  std::vector<std::string> paths{request.path};
-  for (const auto& file : inputs.files()) paths.push_back(file.first);
-  return {paths, request.force};
-}
-
 }  // namespace
 
 SearchOutcome run_search(SearchRequest request, const Listener& listener) {
@@ -47,7 +41,7 @@ SearchOutcome run_search(SearchRequest request, const Listener& listener) {
     reject("{}: the space has {:.3g} points, above the limit of {:.0e}", study.place, points, kMostPoints);
   const Inputs inputs(study);
   const StudyFolder out(folder, StudyFolder::of_search());
-  Outputs claims = outputs_of(request, inputs);
+  Outputs claims = inputs.outputs_beside({request.path}, request.force);
   out.claim(claims);
   check_platforms_and_policies(study, request.executor.local_jobs(study));
   make_folder(fs::path(folder) / kFurtherRuns);
@@ -66,7 +60,7 @@ SearchOutcome run_search(SearchRequest request, const Listener& listener) {
     outcome.expected_error = log.find(answer.finalists.front().point)->first.result.expected_error.text;
   outcome.document = search_document(log, answer, paper, outcome.runs);
   out.write({{"search.json", outcome.document}, {"points.csv", points_table(log, end.question, answer)}}, paper,
-            study.wants_figures, outputs_of(request, inputs));
+            study.wants_figures, inputs.outputs_beside({request.path}, request.force));
   return outcome;
 }
 

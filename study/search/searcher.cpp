@@ -86,11 +86,7 @@ class Searcher {
   void check_batches() const {
     const auto follows_batch = [](const Aim& aim) { return aim.figure != nullptr && aim.figure->follows_batch; };
     if (!follows_batch(goal_.objective) && std::ranges::none_of(goal_.limits, follows_batch, &Limit::aim)) return;
-    std::vector<std::size_t> work{Study::kWorkload};
-    for (std::size_t factor = 0; factor < study_.factors.size(); ++factor) {
-      if (study_.factors[factor].name == "workload.batch" || study_.factors[factor].name == "workload.samples")
-        work.push_back(factor);
-    }
+    const std::vector<std::size_t> work = study_.batch_factors();
     std::map<std::string, std::uint64_t> batches;
     for (const auto& [point, visit] : log_.visits()) {
       const std::optional<TrainingResult>& training = visit.first.result.training;
@@ -100,8 +96,7 @@ class Searcher {
       if (batch != training->samples_per_step())
         reject(
             "{}: the points have steps of {} and of {} samples, since the default batch follows the plan and the "
-            "machine; give "
-            "the workload a batch, or use a figure such as samples_per_s or energy_per_sample",
+            "machine; give the workload a batch, or use a figure such as samples_per_s or energy_per_sample",
             goal_.place, batch, training->samples_per_step());
     }
   }

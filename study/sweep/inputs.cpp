@@ -106,6 +106,11 @@ void Inputs::add_plugins() {
   }
 }
 
+Outputs Inputs::outputs_beside(std::vector<std::string> others, bool force) const {
+  for (const auto& file : files_) others.push_back(file.first);
+  return {others, force};
+}
+
 std::string Inputs::key_of(const RunRequest& request) const {
   const Versions build = versions();
   std::vector<std::string> parts{build.source_sha256, build.simgrid,    request.engine == "simgrid" ? "" : build.starpu,

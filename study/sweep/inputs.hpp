@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/io/outputs.hpp"
 #include "study/study.hpp"
 
 namespace dagcast {
@@ -20,6 +21,9 @@ class Inputs {
     std::string stamp;  // sizes and dates, which are quick to read again
   };
   const std::map<std::string, File>& files() const { return files_; }
+
+  /// Knows these files and `others` as inputs, and has no claim yet.
+  Outputs outputs_beside(std::vector<std::string> others, bool force) const;
 
   /// A hash of all that decides a run's result, but for its seed.
   std::string key_of(const RunRequest& request) const;
