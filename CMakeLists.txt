@@ -8,6 +8,8 @@ option(DAGCAST_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/CachedLibrary.cmake)
+include(cmake/Simgrid.cmake)
 include(cmake/Starpu.cmake)
 include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Layers.cmake)

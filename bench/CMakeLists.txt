@@ -1,2 +1,2 @@
 add_executable(dagcast-bare-loop bare_loop.cpp)
-target_link_libraries(dagcast-bare-loop PRIVATE PkgConfig::SimGrid headers_engines)
+target_link_libraries(dagcast-bare-loop PRIVATE SimGrid::simgrid)

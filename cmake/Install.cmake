@@ -9,6 +9,7 @@ if(SKBUILD)
 endif()
 
 set_target_properties(dagcast PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+set_target_properties(dagcast_sim PROPERTIES INSTALL_RPATH $ORIGIN/dagcast)
 install(TARGETS dagcast RUNTIME DESTINATION ${base}/bin)
 install(TARGETS dagcast_sim LIBRARY DESTINATION ${base}/lib)
 
@@ -18,7 +19,7 @@ function(install_helper name starpu_mode)
     return()
   endif()
   set_target_properties(dagcast-${name} PROPERTIES
-                        INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/../../lib/dagcast/starpu-${starpu_mode}")
+                        INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/../../lib/dagcast;$ORIGIN/../../lib/dagcast/starpu-${starpu_mode}")
   install(TARGETS dagcast-${name} RUNTIME DESTINATION ${base}/libexec/dagcast OPTIONAL)
 endfunction()
 install_helper(worker simgrid)
@@ -28,18 +29,28 @@ install_helper(meter native)
 install(PROGRAMS calibrate/pytorch/dagcast_measure.py DESTINATION ${base}/libexec/dagcast)
 install(FILES python/dagcast/figures.py DESTINATION ${base}/libexec/dagcast RENAME dagcast_figures.py)
 
-# Under the name that the loader asks for, and not as a link, which a wheel cannot hold.
+# Under the name that the loader asks for, and not as a link, which a wheel cannot hold. A library that looked for
+# others in the cache looks in lib/dagcast instead.
+function(install_library pattern folder)
+  string(CONFIGURE [[
+    file(GLOB link "@pattern@")
+    if(link)
+      file(REAL_PATH "${link}" library)
+      cmake_path(GET link FILENAME name)
+      set(folder "${CMAKE_INSTALL_PREFIX}/@base@/@folder@")
+      file(INSTALL DESTINATION "${folder}" TYPE FILE RENAME ${name} FILES "${library}")
+      file(READ_ELF "${library}" RUNPATH searched)
+      cmake_policy(SET CMP0057 NEW)
+      if("@DAGCAST_SIMGRID_PREFIX@/lib" IN_LIST searched)
+        file(RPATH_SET FILE "$ENV{DESTDIR}${folder}/${name}" NEW_RPATH "$ORIGIN/..")
+      endif()
+    endif()]] code @ONLY)
+  install(CODE "${code}")
+endfunction()
+install_library(${DAGCAST_SIMGRID_PREFIX}/lib/libsimgrid.so.* lib/dagcast)
 foreach(mode IN ITEMS simgrid native)
   if(TARGET StarPU::${mode})
-    string(CONFIGURE [[
-      file(GLOB link "@PROJECT_BINARY_DIR@/starpu-@mode@/lib/libstarpu-1.4.so.?")
-      if(link)
-        file(REAL_PATH "${link}" library)
-        cmake_path(GET link FILENAME name)
-        file(INSTALL DESTINATION "${CMAKE_INSTALL_PREFIX}/@base@/lib/dagcast/starpu-@mode@" TYPE FILE
-             RENAME ${name} FILES "${library}")
-      endif()]] code @ONLY)
-    install(CODE "${code}")
+    install_library(${PROJECT_BINARY_DIR}/starpu-${mode}/lib/libstarpu-1.4.so.? lib/dagcast/starpu-${mode})
   endif()
 endforeach()
 
@@ -59,7 +70,7 @@ write_basic_package_version_file(dagcastConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES cmake/dagcastConfig.cmake ${PROJECT_BINARY_DIR}/dagcastConfigVersion.cmake
         DESTINATION ${base}/lib/cmake/dagcast)
 install(DIRECTORY platforms/presets schemas examples DESTINATION ${base}/share/dagcast PATTERN __pycache__ EXCLUDE)
-install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${base}/share/doc/dagcast)
+install(FILES README.md CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE DESTINATION ${base}/share/doc/dagcast)
 install(DIRECTORY docs DESTINATION ${base}/share/doc/dagcast)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -26,16 +26,7 @@ function(add_starpu mode prefix)
   if(prefix)
     check_starpu_install(${mode} ${prefix})
   else()
-    set(script ${PROJECT_SOURCE_DIR}/scripts/build-starpu)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-    execute_process(COMMAND ${script} --print-prefix ${mode} ${DAGCAST_STARPU_SOURCE}
-                    OUTPUT_VARIABLE prefix OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-    # The cache is fixed now, in case the environment differs at build time.
-    cmake_path(SET cache NORMALIZE ${prefix}/../..)
-    add_custom_target(starpu_${mode}_library
-                      COMMAND ${CMAKE_COMMAND} -E env DAGCAST_CACHE=${cache} ${script} ${mode} ${DAGCAST_STARPU_SOURCE}
-                      VERBATIM)
-    add_dependencies(starpu_${mode} starpu_${mode}_library)
+    dagcast_cached_library(starpu_${mode} prefix build-starpu ${mode} ${DAGCAST_STARPU_SOURCE})
   endif()
   target_include_directories(starpu_${mode} SYSTEM INTERFACE ${prefix}/include/starpu/1.4)
   target_link_directories(starpu_${mode} INTERFACE ${prefix}/lib)

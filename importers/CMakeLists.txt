@@ -14,4 +14,4 @@ target_link_libraries(onnx_schema PUBLIC protobuf::libprotobuf-lite)
 
 dagcast_layer(importers . USES platforms workload_files scenario
               LINKS dagcast_workloads dagcast_training dagcast_generators dagcast_workload_files dagcast_sim
-              PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json rapidjson PkgConfig::Cgraph onnx_schema)
+              PRIVATE Boost::headers pugixml::pugixml nlohmann_json::nlohmann_json rapidjson onnx_schema)

@@ -1,11 +1,7 @@
 // A Graphviz graph in SimGrid's convention: a node's size is its operations, and an edge's is the bytes that it
 // carries. An edge with none, or with a size of 0 or less, only orders its tasks.
 
-#include <graphviz/cgraph.h>
-
 #include <cmath>
-#include <cstdio>
-#include <memory>
 
 #include "core/graph/graph_builder.hpp"
 #include "core/io/document.hpp"
@@ -13,9 +9,9 @@
 #include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "importers/dot/parser.hpp"
 #include "importers/dot_writer.hpp"
 #include "importers/importer.hpp"
-#include "importers/nesting.hpp"
 #include "importers/task_order.hpp"
 #include "workloads/files/graph_file.hpp"
 
@@ -35,49 +31,26 @@ struct DotFile {
   std::string own_text;  // the task-graph file, if we wrote it
 };
 
-std::string attribute(void* object, std::string name) {
-  const char* value = agget(object, name.data());
-  return value == nullptr ? "" : value;
-}
-
-std::optional<double> size_of(void* object, const std::string& what) {
-  const std::string text = attribute(object, "size");
+template <class Name>
+std::optional<double> size_of(const std::string& text, const Name& name) {
   if (text.empty()) return std::nullopt;
-  return with_place([&] { return "the size of " + what; }, [&] { return parse_number(text); });
+  return with_place([&] { return "the size of " + quote(name()); }, [&] { return parse_number(text); });
 }
 
-DotFile parse(std::string text) {
-  static std::string complaint;  // the library's callback carries no context
-  complaint.clear();
-  agseterrf([](char* message) {
-    complaint += message;
-    return 0;
-  });
-  using Graph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
-  const std::unique_ptr<FILE, int (*)(FILE*)> stream(fmemopen(text.data(), text.size(), "r"), std::fclose);
-  agreadline(1);
-  const Graph graph(agread(stream.get(), nullptr), agclose);
-  if (graph && Graph(agread(stream.get(), nullptr), agclose)) reject("it holds several graphs; keep one");
-  if (!graph || has_text(complaint, "Error")) reject("not valid DOT: {}", printable(trim(complaint)));
-  if (agisdirected(graph.get()) == 0) reject("the graph is undirected, so it gives no order; write 'digraph' and '->'");
-  DotFile file{.own_text = decode_attribute(attribute(graph.get(), kOwnAttribute))};
-  std::map<Agnode_t*, TaskId> ids;
-  for (Agnode_t* node = agfstnode(graph.get()); node != nullptr; node = agnxtnode(graph.get(), node)) {
-    ids[node] = static_cast<TaskId>(file.names.size());
-    file.names.emplace_back(agnameof(node));
-    file.flops.push_back(size_of(node, quote(file.names.back())));
-    if (file.flops.back().value_or(0) < 0) reject("the size of {} is negative", quote(file.names.back()));
-    const std::string entry = attribute(node, kOwnAttribute);
-    if (!file.own_text.empty() && !entry.empty()) file.own_text += "  - " + decode_attribute(entry) + "\n";
+DotFile interpret(const dot::Graph& graph) {
+  DotFile file{.own_text = decode_attribute(graph.attributes.own)};
+  for (const dot::Graph::Node& node : graph.nodes) {
+    file.names.push_back(node.name);
+    file.flops.push_back(size_of(node.attributes.size, [&] { return node.name; }));
+    if (file.flops.back().value_or(0) < 0) reject("the size of {} is negative", quote(node.name));
+    if (!file.own_text.empty() && !node.attributes.own.empty())
+      file.own_text += "  - " + decode_attribute(node.attributes.own) + "\n";
   }
-  for (Agnode_t* node = agfstnode(graph.get()); node != nullptr; node = agnxtnode(graph.get(), node)) {
-    for (Agedge_t* edge = agfstout(graph.get(), node); edge != nullptr; edge = agnxtout(graph.get(), edge)) {
-      const TaskId to = ids.at(aghead(edge));
-      const std::string what = quote(file.names[ids.at(node)] + " -> " + file.names[to]);
-      file.edges.push_back({ids.at(node), to, std::max(0.0, size_of(edge, what).value_or(0))});
-      if (file.edges.back().bytes > static_cast<double>(kMaxBytes))
-        reject("the size of {} is above the limit of 1 PiB", what);
-    }
+  for (const dot::Graph::Edge& edge : graph.edges) {
+    const auto name = [&] { return file.names[edge.from] + " -> " + file.names[edge.to]; };
+    file.edges.push_back({edge.from, edge.to, std::max(0.0, size_of(edge.size, name).value_or(0))});
+    if (file.edges.back().bytes > static_cast<double>(kMaxBytes))
+      reject("the size of {} is above the limit of 1 PiB", quote(name()));
   }
   return file;
 }
@@ -154,11 +127,10 @@ Imported read_foreign(const DotFile& file) {
 }
 
 Imported read(const std::string& path, const Options& /*options*/) {
-  const std::string text(skip_byte_order_mark(read_file(path)));
-  refuse_deep_brackets(text, path);
+  const dot::Graph graph = dot::parse(skip_byte_order_mark(read_file(path)), path);
   return with_place([&] { return std::string(path); },
                     [&] {
-                      const DotFile file = parse(text);
+                      const DotFile file = interpret(graph);
                       return file.own_text.empty() ? read_foreign(file) : read_own(file);
                     });
 }

@@ -17,6 +17,8 @@ namespace {
 
 using Json = nlohmann::json;
 using Sizes = std::map<std::string, Bytes>;
+/// Of one file, by writer; kNoId for the file as it was before.
+using Versions = std::map<TaskId, DataId>;
 
 struct WorkflowTask {
   std::string name;
@@ -182,11 +184,19 @@ std::vector<std::vector<TaskId>> parents_of(const Workflow& workflow) {
   return lists;
 }
 
+// Either list may be long, so this goes through the shorter.
+Versions::const_iterator first_version_by(const std::vector<TaskId>& writers, const Versions& known) {
+  if (known.size() < writers.size())
+    return std::ranges::find_if(known, [&](const auto& version) { return std::ranges::binary_search(writers, version.first); });
+  const auto writer = std::ranges::find_if(writers, [&](TaskId task) { return known.contains(task); });
+  return writer == writers.end() ? known.end() : known.find(*writer);
+}
+
 // Each writing of a file is a datum of its own, since unrelated tasks may use one name, as for a log.
 Bytes add_tasks(const Workflow& workflow, GraphBuilder& builder) {
   const std::vector<std::vector<TaskId>> parents = parents_of(workflow);
   std::vector<TaskId> ids(parents.size());
-  std::map<std::string, std::map<TaskId, DataId>> versions;  // by writer; kNoId for a file that was there before
+  std::map<std::string, Versions> versions;
   Bytes total_bytes = 0;
   for (const TaskId index : submission_order(parents, [&](TaskId task) { return workflow.tasks[task].name; })) {
     const WorkflowTask& task = workflow.tasks[index];
@@ -196,9 +206,8 @@ Bytes add_tasks(const Workflow& workflow, GraphBuilder& builder) {
     };
     std::vector<Access> accesses;
     for (const auto& [name, bytes] : task.inputs) {
-      const std::map<TaskId, DataId>& known = versions[name];
-      const auto by_parent = std::ranges::find_if(
-          known, [&](const auto& version) { return std::ranges::binary_search(parents[index], version.first); });
+      const Versions& known = versions[name];
+      const auto by_parent = first_version_by(parents[index], known);
       if (by_parent != known.end() || known.size() == 1 || known.contains(kNoId)) {
         accesses.push_back({(by_parent != known.end() ? *by_parent : *known.rbegin()).second, AccessMode::read});
       } else {

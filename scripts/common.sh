@@ -25,9 +25,9 @@ install_packages() {
 }
 
 install_build_packages() {
-  install_packages g++ cmake ninja-build ccache pkgconf libsimgrid-dev libboost-graph-dev libyaml-cpp-dev \
+  install_packages g++ cmake ninja-build ccache pkgconf python3 xz-utils libboost-dev libyaml-cpp-dev \
     libcli11-dev libfmt-dev nlohmann-json3-dev libpugixml-dev libglpk-dev libmetis-dev libmd-dev libcsv-dev python3-plotly \
-    esbuild zlib1g-dev rapidjson-dev libgraphviz-dev libonnx-dev libprotobuf-dev protobuf-compiler libgtest-dev
+    esbuild zlib1g-dev rapidjson-dev libonnx-dev libprotobuf-dev protobuf-compiler libgtest-dev
 }
 
 # Warnings are errors in CI only, so that a newer compiler does not stop a user.

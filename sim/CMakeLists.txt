@@ -1,17 +1,11 @@
 dagcast_layer(interface . HEADERS json.hpp request.hpp result.hpp USES core)
 dagcast_layer(scenario scenario USES platforms)
 dagcast_layer(traces traces USES scenario interface PRIVATE nlohmann_json::nlohmann_json)
-dagcast_layer(results results USES traces PRIVATE nlohmann_json::nlohmann_json ${GLPK_LIBRARY})
+dagcast_layer(results results USES traces PRIVATE nlohmann_json::nlohmann_json)
 dagcast_layer(model model USES results schedulers)
 dagcast_layer(hosting hosting USES model PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} EXCLUDE "_main\\.cpp$")
 dagcast_layer(running . FLAT USES hosting)
-dagcast_layer(engines engines USES running PRIVATE PkgConfig::SimGrid EXCLUDE "/helper/" "/bridge/")
-
-# SimGrid's headers lie on the system's path, and every one of them includes this one.
-file(CONFIGURE OUTPUT no_simgrid/xbt/base.h CONTENT "#error only sim/engines may use SimGrid\n")
-foreach(layer IN ITEMS scenario traces results model hosting running)
-  target_include_directories(dagcast_${layer} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_simgrid)
-endforeach()
+dagcast_layer(engines engines USES running PRIVATE SimGrid::simgrid EXCLUDE "/helper/" "/bridge/")
 
 # What the programs and the plug-ins have in common. It has no importer and no workload.
 set(layers core io graph platforms schedulers scenario traces results model hosting running engines)
@@ -46,7 +40,7 @@ if(TARGET StarPU::simgrid)
   file(GLOB starpu_sources CONFIGURE_DEPENDS engines/starpu/helper/*.cpp)
   add_executable(dagcast-starpu ${bridge_sources} ${starpu_sources})
   dagcast_use_precompiled_headers(dagcast-starpu)
-  target_link_libraries(dagcast-starpu PRIVATE dagcast_importers StarPU::simgrid PkgConfig::SimGrid)
+  target_link_libraries(dagcast-starpu PRIVATE dagcast_importers StarPU::simgrid SimGrid::simgrid)
   # StarPU's library has the program's main; see engines/starpu/helper/main.cpp.
   target_link_options(dagcast-starpu PRIVATE LINKER:--wrap=main)
 endif()

@@ -1,4 +1,6 @@
 find_package(GTest REQUIRED)
+# The oracle for the work bound. It is under the GPL, so nothing that is shipped may link it.
+find_library(GLPK_LIBRARY glpk REQUIRED)
 include(GoogleTest)
 
 dagcast_precompile_headers(precompiled_for_tests ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp <gtest/gtest.h> <nlohmann/json.hpp>)
@@ -12,7 +14,7 @@ target_include_directories(dagcast_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_compile_options(dagcast_test_support PUBLIC -O0)
 target_compile_definitions(dagcast_test_support PUBLIC DAGCAST_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                        DAGCAST_PROGRAM="$<TARGET_FILE:dagcast>")
-target_link_libraries(dagcast_test_support PUBLIC dagcast_study dagcast_calibrate dagcast_conformance GTest::gtest_main PkgConfig::SimGrid
+target_link_libraries(dagcast_test_support PUBLIC dagcast_study dagcast_calibrate dagcast_conformance GTest::gtest_main SimGrid::simgrid
                                                   nlohmann_json::nlohmann_json ${GLPK_LIBRARY})
 foreach(program IN ITEMS dagcast dagcast-starpu dagcast-native dagcast-meter)
   if(TARGET ${program})

@@ -7,8 +7,29 @@ import random
 import sys
 import traceback
 from types import TracebackType
+from typing import NamedTuple
 
 from dagcast._policy_set import class_of
+
+
+class Access(NamedTuple):
+    data: int
+    mode: str
+    needs_value: bool
+
+
+class CopyStatus(NamedTuple):
+    valid: bool
+    allocated: bool
+    loading: bool
+    requested: bool
+
+
+class Shortage(NamedTuple):
+    node: int
+    wanted_bytes: int
+    chosen_bytes: int
+    is_prefetch: bool
 
 
 def seed_generators(seed: int) -> None:

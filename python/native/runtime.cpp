@@ -1,135 +1,179 @@
-#include "native/bindings.hpp"
-#include "schedulers/eviction_policy.hpp"
+#include "native/runtime.hpp"
+
+#include "native/functions.hpp"
 #include "workloads/files/graph_file.hpp"
 
 namespace dagcast::python {
 namespace {
 
-using namespace pybind11::literals;
-
-const Worker& worker_of(const RuntimeView& runtime, WorkerId worker) {
-  if (worker >= runtime.machine().workers().size())
-    throw py::index_error("there is no worker " + std::to_string(worker));
-  return runtime.machine().workers()[worker];
+/// An instance of one of the named tuples of dagcast._in_run.
+template <class... Fields>
+Object make_record(const Object& type, const Fields&... fields) {
+  // Several times as quick as the type's own constructor, which is written in Python.
+  static const Object* const kMakeTuple = new Object(Object::import("builtins", "tuple").attribute("__new__"));
+  return (*kMakeTuple)(type, Object(PyTuple_Pack(sizeof...(Fields), to_python(fields).get()...)));
 }
 
-std::string_view mode_of(const Access& access) { return kAccessKeys.at(static_cast<int>(access.mode)); }
+// Never freed, since the interpreter may have gone by then.
+const Object& record_type(const char* name) { return *new Object(Object::import("dagcast._in_run", name)); }
 
-template <class Item>
-std::vector<Item> listed(std::span<const Item> items) {
-  return {items.begin(), items.end()};
+}  // namespace
+
+template <>
+struct Conversion<Access> {
+  static Object to_python(const Access& access) {
+    static const Object& type = record_type("Access");
+    return make_record(type, access.data, kAccessKeys.at(static_cast<int>(access.mode)), access.needs_value());
+  }
+};
+
+template <>
+struct Conversion<CopyStatus> {
+  static Object to_python(const CopyStatus& copy) {
+    static const Object& type = record_type("CopyStatus");
+    return make_record(type, copy.valid, copy.allocated, copy.loading, copy.requested);
+  }
+};
+
+namespace {
+
+using MaybeImplementation = std::optional<Implementation>;
+using MaybePriority = std::optional<std::int32_t>;
+
+/// The methods of one C++ object.
+template <class Host>
+class Methods : public Functions {
+ public:
+  explicit Methods(Host& host) : host_(&host) {}
+
+  template <class Class, class Result, class... Parameters>
+  void method(const char* name, const std::array<const char*, sizeof...(Parameters)>& parameters,
+              Result (Class::*member)(Parameters...) const) {
+    add(name, parameters, std::function([host = host_, member](Parameters... values) { return (host->*member)(values...); }));
+  }
+  template <class Class, class... Parameters>
+  void method(const char* name, const std::array<const char*, sizeof...(Parameters)>& parameters,
+              void (Class::*member)(Parameters...)) {
+    add(name, parameters, std::function([host = host_, member](Parameters... values) { (host->*member)(values...); }));
+  }
+
+ private:
+  Host* host_;
+};
+
+const Worker& worker_of(const RuntimeView& view, WorkerId worker) {
+  if (worker >= view.machine().workers().size()) throw std::out_of_range(fmt::format("there is no worker {}", worker));
+  return view.machine().workers()[worker];
 }
 
-void bind_records(py::module_& module) {
-  py::class_<Access>(module, "Access")
-      .def_readonly("data", &Access::data)
-      .def_property_readonly("mode", mode_of)
-      .def_property_readonly("needs_value", &Access::needs_value)
-      .def(
-          "__eq__",
-          [](const Access& one, const Access& other) { return one.data == other.data && one.mode == other.mode; },
-          py::is_operator())
-      .def("__repr__", [](const Access& access) { return fmt::format("<{} {}>", mode_of(access), access.data); });
-  py::class_<CopyStatus>(module, "CopyStatus")
-      .def_readonly("valid", &CopyStatus::valid)
-      .def_readonly("allocated", &CopyStatus::allocated)
-      .def_readonly("loading", &CopyStatus::loading)
-      .def_readonly("requested", &CopyStatus::requested)
-      .def("__eq__", &CopyStatus::operator==, py::is_operator())
-      .def("__repr__", [](const CopyStatus& copy) {
-        return fmt::format("<valid: {}, allocated: {}, loading: {}, requested: {}>", copy.valid, copy.allocated,
-                           copy.loading, copy.requested);
-      });
-  py::class_<Shortage>(module, "Shortage")
-      .def_readonly("node", &Shortage::node)
-      .def_readonly("wanted_bytes", &Shortage::wanted_bytes)
-      .def_readonly("chosen_bytes", &Shortage::chosen_bytes)
-      .def_readonly("is_prefetch", &Shortage::is_prefetch);
-}
-
-void bind_view(py::module_& module) {
+template <class Host>
+void add_tasks(Methods<Host>& methods, const RuntimeView& view) {
   using View = RuntimeView;
-  py::class_<View>(module, "RuntimeView")
-      .def("now_s", &View::now_s)
-      .def("seed", &View::seed)
-      .def("task_count", &View::task_count)
-      .def("data_count", &View::data_count)
-      .def("task_name", &View::task_name, "task"_a)
-      .def("priority", &View::priority, "task"_a)
-      .def(
-          "accesses", [](const View& view, TaskId task) { return listed(view.accesses(task)); }, "task"_a)
-      .def("predecessors", &View::predecessors, "task"_a)
-      .def("successors", &View::successors, "task"_a)
-      .def("kernel", &View::kernel, "task"_a)
-      .def("step", &View::step, "task"_a)
-      .def("microbatch", &View::microbatch, "task"_a)
-      .def("layer", &View::layer, "task"_a)
-      .def("ranked_worker", &View::ranked_worker, "task"_a)
-      .def(
-          "can_run",
-          [](const View& view, TaskId task, WorkerId worker) {
-            return contains(view.eligible_groups(task), worker_of(view, worker).group);
-          },
-          "task"_a, "worker"_a)
-      .def("implementation_count", &View::implementation_count, "task"_a, "worker"_a)
-      .def("duration_s", &View::duration_s, "task"_a, "worker"_a, "implementation"_a = 0)
-      .def("max_width", &View::max_width, "task"_a, "worker"_a)
-      .def("wide_duration_s", &View::wide_duration_s, "task"_a, "worker"_a, "width"_a)
-      .def("energy_j", &View::energy_j, "task"_a, "worker"_a, "implementation"_a = 0)
-      .def(
-          "worker_name", [](const View& view, WorkerId worker) { return worker_of(view, worker).name; }, "worker"_a)
-      .def(
-          "worker_kind",
-          [](const View& view, WorkerId worker) {
-            return kDeviceKindNames.at(static_cast<int>(view.machine().groups()[worker_of(view, worker).group].kind));
-          },
-          "worker"_a)
-      .def(
-          "node_of", [](const View& view, WorkerId worker) { return worker_of(view, worker).node; }, "worker"_a)
-      .def("size_bytes", &View::size_bytes, "data"_a)
-      .def("merge_s", &View::merge_s, "data"_a, "worker"_a)
-      .def(
-          "role", [](const View& view, DataId data) { return kTensorKindNames.at(static_cast<int>(view.role(data))); },
-          "data"_a)
-      .def(
-          "next_uses",
-          [](const View& view, DataId data, std::optional<std::size_t> most) {
-            return view.next_uses(data, most.value_or(SIZE_MAX));
-          },
-          "data"_a, "most"_a = py::none())
-      .def("origin", &View::origin, "data"_a)
-      .def("private_copy", &View::private_copy, "data"_a, "worker"_a)
-      .def("status", &View::status, "data"_a, "node"_a)
-      .def("transfer_s", &View::transfer_s, "data"_a, "node"_a)
-      .def("free_bytes", &View::free_bytes, "node"_a)
-      .def("node_count", [](const View& view) { return view.machine().nodes().size(); })
-      .def("capacity_bytes", &View::capacity_bytes, "node"_a)
-      .def("queued_bytes", &View::queued_bytes, "source"_a, "target"_a)
-      .def("bandwidth_bytes_per_s", &View::bandwidth_bytes_per_s, "source"_a, "target"_a);
+  methods.method("task_count", {}, &View::task_count);
+  methods.method("task_name", {"task"}, &View::task_name);
+  methods.method("priority", {"task"}, &View::priority);
+  methods.method("accesses", {"task"}, &View::accesses);
+  methods.method("predecessors", {"task"}, &View::predecessors);
+  methods.method("successors", {"task"}, &View::successors);
+  methods.method("kernel", {"task"}, &View::kernel);
+  methods.method("step", {"task"}, &View::step);
+  methods.method("microbatch", {"task"}, &View::microbatch);
+  methods.method("layer", {"task"}, &View::layer);
+  methods.method("ranked_worker", {"task"}, &View::ranked_worker);
+  methods.add("can_run", {"task", "worker"}, std::function([&view](TaskId task, WorkerId worker) {
+    return contains(view.eligible_groups(task), worker_of(view, worker).group);
+  }));
+  methods.method("implementation_count", {"task", "worker"}, &View::implementation_count);
+  methods.add("duration_s", {"task", "worker", "implementation"},
+              std::function([&view](TaskId task, WorkerId worker, MaybeImplementation way) {
+                return view.duration_s(task, worker, way.value_or(0));
+              }));
+  methods.method("max_width", {"task", "worker"}, &View::max_width);
+  methods.method("wide_duration_s", {"task", "worker", "width"}, &View::wide_duration_s);
+  methods.add("energy_j", {"task", "worker", "implementation"},
+              std::function([&view](TaskId task, WorkerId worker, MaybeImplementation way) {
+                return view.energy_j(task, worker, way.value_or(0));
+              }));
+}
+
+template <class Host>
+void add_data(Methods<Host>& methods, const RuntimeView& view) {
+  using View = RuntimeView;
+  methods.method("data_count", {}, &View::data_count);
+  methods.method("size_bytes", {"data"}, &View::size_bytes);
+  methods.method("merge_s", {"data", "worker"}, &View::merge_s);
+  methods.add("role", {"data"},
+              std::function([&view](DataId data) { return kTensorKindNames.at(static_cast<int>(view.role(data))); }));
+  methods.add("next_uses", {"data", "most"}, std::function([&view](DataId data, std::optional<std::size_t> most) {
+    return view.next_uses(data, most.value_or(SIZE_MAX));
+  }));
+  methods.method("origin", {"data"}, &View::origin);
+  methods.method("private_copy", {"data", "worker"}, &View::private_copy);
+  methods.method("status", {"data", "node"}, &View::status);
+  methods.method("transfer_s", {"data", "node"}, &View::transfer_s);
+}
+
+template <class Host>
+Methods<Host> view_methods(Host& host) {
+  using View = RuntimeView;
+  const View& view = host;
+  Methods<Host> methods(host);
+  add_tasks(methods, view);
+  add_data(methods, view);
+  methods.method("now_s", {}, &View::now_s);
+  methods.method("seed", {}, &View::seed);
+  methods.add("worker_name", {"worker"}, std::function([&view](WorkerId worker) { return worker_of(view, worker).name; }));
+  methods.add("worker_kind", {"worker"}, std::function([&view](WorkerId worker) {
+    return kDeviceKindNames.at(static_cast<int>(view.machine().groups()[worker_of(view, worker).group].kind));
+  }));
+  methods.add("node_of", {"worker"}, std::function([&view](WorkerId worker) { return worker_of(view, worker).node; }));
+  methods.add("node_count", {}, std::function([&view] { return view.machine().nodes().size(); }));
+  methods.method("free_bytes", {"node"}, &View::free_bytes);
+  methods.method("capacity_bytes", {"node"}, &View::capacity_bytes);
+  methods.method("queued_bytes", {"source", "target"}, &View::queued_bytes);
+  methods.method("bandwidth_bytes_per_s", {"source", "target"}, &View::bandwidth_bytes_per_s);
+  return methods;
 }
 
 }  // namespace
 
-void bind_runtime(py::module_& module) {
-  bind_records(module);
-  bind_view(module);
-  py::class_<Runtime, RuntimeView>(module, "Runtime")
-      .def("workers", [](const Runtime& runtime) { return listed(runtime.workers()); })
-      .def("random", [](Runtime& runtime) { return runtime.random().uniform(); })
-      .def("wake", &Runtime::wake, "worker"_a)
-      .def("prefetch", &Runtime::prefetch, "task"_a, "worker"_a)
-      .def("plan", &Runtime::plan, "task"_a, "worker"_a, "order"_a)
-      .def("unplan", &Runtime::unplan, "task"_a)
-      .def("load", &Runtime::load, "data"_a, "node"_a, "priority"_a = 0)
-      .def("write_back", &Runtime::write_back, "data"_a, "priority"_a = 0)
-      .def("drop", &Runtime::drop, "data"_a, "node"_a, "priority"_a = 0)
-      .def("protect", &Runtime::protect, "data"_a, "node"_a, "is_protected"_a = true)
-      .def("count_steps", &Runtime::count_steps, "steps"_a, "lock"_a = py::none())
-      .def("call_at", &Runtime::call_at, "date_s"_a);
-  py::class_<MemoryView>(module, "Memory")
-      .def_property_readonly("runtime", &MemoryView::runtime, py::return_value_policy::reference)
-      .def("is_only_copy", &MemoryView::is_only_copy, "data"_a, "node"_a)
-      .def("origin", &MemoryView::origin, "data"_a);
+Object wrap(Runtime& runtime) {
+  Methods<Runtime> methods = view_methods(runtime);
+  methods.method("workers", {}, &Runtime::workers);
+  methods.add("random", {}, std::function([&runtime] { return runtime.random().uniform(); }));
+  methods.method("wake", {"worker"}, &Runtime::wake);
+  methods.method("prefetch", {"task", "worker"}, &Runtime::prefetch);
+  methods.method("plan", {"task", "worker", "order"}, &Runtime::plan);
+  methods.method("unplan", {"task"}, &Runtime::unplan);
+  methods.add("load", {"data", "node", "priority"}, std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
+    runtime.load(data, node, priority.value_or(0));
+  }));
+  methods.add("write_back", {"data", "priority"}, std::function([&runtime](DataId data, MaybePriority priority) {
+    runtime.write_back(data, priority.value_or(0));
+  }));
+  methods.add("drop", {"data", "node", "priority"}, std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
+    runtime.drop(data, node, priority.value_or(0));
+  }));
+  methods.add("protect", {"data", "node", "is_protected"},
+              std::function([&runtime](DataId data, NodeId node, std::optional<bool> is_protected) {
+                runtime.protect(data, node, is_protected.value_or(true));
+              }));
+  methods.method("count_steps", {"steps", "lock"}, &Runtime::count_steps);
+  methods.method("call_at", {"date_s"}, &Runtime::call_at);
+  return methods.as_object("Runtime");
+}
+
+Object wrap(const MemoryView& memory) {
+  Methods<const MemoryView> methods(memory);
+  methods.set("runtime", view_methods(memory.runtime()).as_object("RuntimeView"));
+  methods.method("is_only_copy", {"data", "node"}, &MemoryView::is_only_copy);
+  methods.method("origin", {"data"}, &MemoryView::origin);
+  return methods.as_object("Memory");
+}
+
+Object wrap(const Shortage& shortage) {
+  static const Object& type = record_type("Shortage");
+  return make_record(type, shortage.node, shortage.wanted_bytes, shortage.chosen_bytes, shortage.is_prefetch);
 }
 
 }  // namespace dagcast::python

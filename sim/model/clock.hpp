@@ -5,30 +5,30 @@
 #include <functional>
 #include <utility>
 
-namespace dagcast {
+#include "sim/model/timers.hpp"
 
-class Clock;
+namespace dagcast {
 
 /// The simulated time, which an engine supplies.
 class Timeline {
  public:
-  using Handler = void (*)(void* target, std::uint32_t argument);
-
   virtual ~Timeline() = default;
 
   double now_s() const { return now_s_; }
-  /// Returns the clock's index, for `set_timer`.
-  virtual std::uint32_t add_clock(Clock& clock) = 0;
-  /// The handler runs as an event of that clock.
-  virtual void set_timer(double date_s, std::uint32_t clock, Handler handler, void* target, std::uint32_t argument) = 0;
+  void set_timer(const Timer& timer) { timers_.push(timer); }
   /// Until no timer or flow is left.
   virtual void run() = 0;
 
  protected:
   void move_to(double date_s) { now_s_ = date_s; }
+  /// Infinite if there is none.
+  double next_timer_s() const { return timers_.next_date_s(); }
+  /// Including those that they set for now. Returns whether there were any.
+  bool run_due_timers();
 
  private:
   double now_s_ = 0;
+  Timers timers_;
 };
 
 /// One node's timers. The model has no actors: it is a set of handlers, which saves a context switch per event.
@@ -36,7 +36,7 @@ class Clock {
  public:
   /// `after_event` runs after each handler, to carry out what the handler left to do at the same instant.
   Clock(Timeline& timeline, std::function<void()> after_event)
-      : timeline_(timeline), after_event_(std::move(after_event)), index_(timeline.add_clock(*this)) {}
+      : timeline_(timeline), after_event_(std::move(after_event)) {}
 
   double now_s() const { return timeline_.now_s(); }
 
@@ -44,7 +44,7 @@ class Clock {
   template <auto Handler, class Target>
   void call_at(double date_s, Target* target, std::uint32_t argument) {
     const auto handler = [](void* self, std::uint32_t value) { (static_cast<Target*>(self)->*Handler)(value); };
-    timeline_.set_timer(std::max(date_s, now_s()), index_, handler, target, argument);
+    timeline_.set_timer({std::max(date_s, now_s()), this, handler, target, argument});
   }
 
   /// For the engine, after each handler.
@@ -53,7 +53,16 @@ class Clock {
  private:
   Timeline& timeline_;
   std::function<void()> after_event_;
-  std::uint32_t index_;
 };
+
+inline bool Timeline::run_due_timers() {
+  const bool has_any = next_timer_s() <= now_s_;
+  while (next_timer_s() <= now_s_) {
+    const Timer timer = timers_.pop();
+    timer.handler(timer.target, timer.argument);
+    timer.clock->end_event();
+  }
+  return has_any;
+}
 
 }  // namespace dagcast

@@ -1,8 +1,9 @@
 #include <simgrid/plugins/energy.h>
 
+#include <simgrid/s4u.hpp>
+
 #include "core/io/files.hpp"
 #include "importers/load.hpp"
-#include "sim/engines/simgrid/platform_api.hpp"
 #include "sim/hosting/child.hpp"
 #include "sim/json.hpp"
 #include "support/fixtures.hpp"
@@ -10,7 +11,7 @@
 namespace dagcast::test {
 namespace {
 
-using namespace platform_api;
+namespace s4u = simgrid::s4u;
 
 const char* const kOneDevice = "devices: {cpu: {kind: cpu, idle_power: 95W, busy_power: 190W}}\n";
 
@@ -42,17 +43,17 @@ std::string measure_with_plugin(const Machine& machine, const Json& trace) {
   int count = words.size();
   const s4u::Engine engine(&count, arguments.data());
   sg_host_energy_plugin_init();
-  s4u::NetZone* zone = make_root();
+  s4u::NetZone* zone = s4u::create_empty_zone("world");
   std::vector<s4u::Host*> hosts;
   for (WorkerId worker = 0; worker < machine.workers().size(); ++worker) {
     const DeviceGroup& group = machine.group_of(worker);
     const std::string watts = fmt::format("{0}:{1}:{1}", *group.idle_power_w, *group.busy_power_w);
     hosts.push_back(
-        add_host(zone, machine.workers()[worker].name, 1e9)->set_property("wattage_per_state", watts)->seal());
+        zone->create_host(machine.workers()[worker].name, 1e9)->set_property("wattage_per_state", watts)->seal());
   }
   zone->seal();
   for (WorkerId worker = 0; worker < hosts.size(); ++worker) {
-    add_actor(hosts[worker], [&trace, worker] {
+    s4u::Actor::create("actor", hosts[worker], [&trace, worker] {
       for (const Json& event : trace["traceEvents"]) {
         if (event.value("cat", "") != "task" || event["tid"] != worker + 1) continue;
         s4u::this_actor::sleep_until(event["ts"].get<double>() * 1e-6);
