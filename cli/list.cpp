@@ -33,7 +33,7 @@ void list_platforms(const std::string& name) {
   }
   std::vector<Row> rows;
   for (const Preset& preset : presets()) {
-    const Platform platform = parse_platform(std::string(preset.text), std::string(preset.name));
+    const Platform platform = parse_platform(std::string(preset.json), std::string(preset.name));
     rows.push_back({platform.name, platform.description});
     for (const auto& [figures, source] : platform.sources)
       rows.push_back({"", fmt::format("  {}: {}", figures, source)});

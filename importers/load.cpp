@@ -53,7 +53,7 @@ Platform load_platform(const std::string& source, const std::vector<std::string>
                     runtime);
   }
   if (!spec.options.empty()) reject("{}: this platform takes no options; change it with --set PATH=VALUE", source);
-  if (preset != nullptr) return parse_platform(std::string(preset->text), "preset " + spec.name, overrides, runtime);
+  if (preset != nullptr) return parse_platform(std::string(preset->json), "preset " + spec.name, overrides, runtime);
   return parse_platform(read_file(spec.name), spec.name, overrides, runtime);
 }
 

@@ -77,6 +77,14 @@ void Tree::inherit(const Tree& base) {
   }
 }
 
+bool Tree::has_same_value(const Tree& other) const {
+  if (kind != other.kind) return false;
+  if (kind == Kind::scalar) return scalar == other.scalar;
+  return std::ranges::equal(children, other.children, [&](const Tree& own, const Tree& others) {
+    return (kind == Kind::list || own.key == others.key) && own.has_same_value(others);
+  });
+}
+
 void apply_override(Tree& root, const std::string& assignment) {
   const std::string origin = "--set " + assignment;
   const std::size_t equals = assignment.find('=');

@@ -26,6 +26,8 @@ struct Tree {
   Tree take(std::string_view name);
   /// Gives a map the entries of `base` that it lacks, at every depth.
   void inherit(const Tree& base);
+  /// Wherever the two were written.
+  bool has_same_value(const Tree& other) const;
 };
 
 /// Applies one "dotted.path=value". The value is YAML; `null` removes the field.

@@ -1,7 +1,7 @@
 #include "platforms/files/gpu_catalog.hpp"
 
 #include <algorithm>
-#include "core/io/yaml.hpp"
+#include "core/io/document.hpp"
 #include "core/registry.hpp"
 #include "platforms/files/platform_file.hpp"
 #include "platforms/files/presets.hpp"
@@ -10,7 +10,7 @@ namespace dagcast {
 namespace {
 
 Tree parse_gpu_file(std::string_view name) {
-  return parse_yaml(std::string(require_named(gpu_models(), name, "GPU model").text), "GPU model " + std::string(name));
+  return parse_tree(std::string(require_named(gpu_models(), name, "GPU model").json), "GPU model " + std::string(name));
 }
 
 // A model that is marked as borrowed may replace some of the kin's constants.

@@ -99,7 +99,7 @@ std::vector<Platform::Setting> list_settings(const Tree& stored, const Tree& roo
       Tree tree = start;
       std::string runtime_name;
       for (const std::string& change : changes) change_platform(tree, change, runtime_name);
-      if (Field(tree).as_yaml() == Field(root).as_yaml()) return;
+      if (tree.has_same_value(root)) return;
       settings.push_back({text, std::make_shared<const Platform>(read_platform(Field(tree), Field(stored)))});
     } catch (const InputError&) {
       return;  // the platform needs it

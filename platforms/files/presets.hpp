@@ -9,6 +9,8 @@ namespace dagcast {
 struct Preset {
   std::string_view name;
   std::string_view text;
+  /// The same values on the same lines, made by the build. YAML takes tens of times as long to read.
+  std::string_view json;
 };
 
 const std::vector<Preset>& presets();

@@ -21,7 +21,7 @@ Tree read_runtime_file(const std::string& text, const std::string& origin) {
 }
 
 Tree read_built_in_runtime(const std::string& name) {
-  return read_runtime_file(std::string(require_named(built_in_runtimes(), name, "runtime").text), "runtime " + name);
+  return read_runtime_file(std::string(require_named(built_in_runtimes(), name, "runtime").json), "runtime " + name);
 }
 
 }  // namespace

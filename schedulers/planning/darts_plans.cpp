@@ -17,9 +17,9 @@ bool DartsPlans::is_present(DataId data, Device device) const {
 void DartsPlans::place(TaskId task) {
   const auto count = static_cast<Device>(plans_.size());
   next_first_ = (next_first_ + 1) % count;
-  for (Device step = 0; step < count; ++step) {
-    const Device device = (next_first_ + step) % count;
-    if (!pool_.lacks_nothing(task, device)) continue;
+  const DartsPool::Devices supplied = pool_.supplied_devices(task);
+  for (Device device = next_first_; supplied.any(); device = device + 1 == count ? 0 : device + 1) {
+    if (!supplied[device]) continue;
     // It goes just ahead of the first planned task that still lacks data.
     Plan& plan = plans_[device];
     const auto is_supplied = [&](Access access) { return !access.needs_value() || is_present(access.data, device); };

@@ -20,9 +20,10 @@ class DartsPlans {
   /// Takes the head of the device's plan for good, after planning around the best datum if there is none.
   std::optional<TaskId> pull(Device device);
   /// What the device's next pull would cost in transfers, per unit of work.
-  double pull_cost(Device device) {
-    return plans_[device].supplied.empty() && plans_[device].rest.empty() ? pool_.best_cost(device) : 0;
-  }
+  double pull_cost(Device device) { return has_plan(device) ? 0 : pool_.best_cost(device); }
+  bool has_plan(Device device) const { return !plans_[device].supplied.empty() || !plans_[device].rest.empty(); }
+  /// Those that can run a task of the pool.
+  GroupSet wanted_groups() const { return pool_.wanted_groups(); }
   void finish(TaskId task);
 
   void copy_changed(DataId data, Device device);

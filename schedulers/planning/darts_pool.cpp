@@ -16,79 +16,136 @@ DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices, bool hears
     : runtime_(runtime),
       devices_(std::move(devices)),
       hears_of_evictions_(hears_of_evictions),
-      chance_(runtime.random().next()) {
-  states_.reserve(devices_.size());
-  while (states_.size() < devices_.size()) {
-    states_.push_back({IdTable<Tally>(runtime.graph().data_count()), std::pmr::set<Rank>(&memory_), {}});
+      chance_(runtime.random().next()),
+      data_(runtime.graph().data_count()) {
+  for (const WorkerId worker : devices_) {
+    const GroupId group = runtime.group_of(worker);
+    if (devices_by_group_.empty() || devices_by_group_.back().first != group) devices_by_group_.emplace_back(group, 0);
+    devices_by_group_.back().second.set(states_.size());
+    states_.push_back({group});
   }
+}
+
+DartsPool::Tally& DartsPool::tally_of(DataId data, Device device) {
+  std::vector<Tally>& tallies = data_[data].tallies;
+  if (tallies.empty()) tallies.resize(devices_.size());
+  return tallies[device];
 }
 
 void DartsPool::add(TaskId task) {
   is_pooled_[task] = 1;
   if (!hears_of_evictions_) drawable_.push_back(task);
   entries_[task] = tasks_.add(task, runtime_.priority(task), runtime_.eligible_groups(task));
-  for (const Access access : runtime_.accesses(task)) {
-    if (!access.needs_value()) continue;
-    readers_.add(task, access.data);
+  read_demand(task);
+  for (const DataId data : demand_.ids) {
+    readers_.add(task, data);
     for (Device device = 0; !hears_of_evictions_ && device < devices_.size(); ++device) {
-      if (!states_[device].tallies[access.data].available) recall(access.data, device);
+      if (!data_[data].available[device]) recall(data, device);
     }
   }
-  for (Device device = 0; device < devices_.size(); ++device) tally(task, device, +1);
+  for (Device device = 0; device < devices_.size(); ++device) tally(device, +1);
 }
 
 void DartsPool::remove(TaskId task) {
   is_pooled_[task] = 0;
-  tasks_.remove(entries_[task], runtime_.eligible_groups(task));
+  read_demand(task);
+  tasks_.remove(entries_[task], demand_.eligible);
   readers_.remove(task);
-  for (Device device = 0; device < devices_.size(); ++device) tally(task, device, -1);
+  for (Device device = 0; device < devices_.size(); ++device) tally(device, -1);
+}
+
+DartsPool::Devices DartsPool::supplied_devices(TaskId task) const {
+  const GroupSet eligible = runtime_.eligible_groups(task);
+  Devices supplied;
+  for (const auto& [group, devices] : devices_by_group_) {
+    if (contains(eligible, group)) supplied |= devices;
+  }
+  for (const Access access : runtime_.accesses(task)) {
+    if (access.needs_value()) supplied &= data_[access.data].available;
+  }
+  return supplied;
 }
 
 // A device that cannot run the task lacks more than any load could mend.
 int DartsPool::count_absent(TaskId task, Device device) const {
-  if (!runtime_.can_run(task, devices_[device])) return std::numeric_limits<int>::max();
+  if (!contains(runtime_.eligible_groups(task), states_[device].group)) return std::numeric_limits<int>::max();
   int absent = 0;
   for (const Access access : runtime_.accesses(task)) {
-    if (access.needs_value() && !states_[device].tallies[access.data].available) ++absent;
+    if (access.needs_value() && !data_[access.data].available[device]) ++absent;
   }
   return absent;
 }
 
-void DartsPool::tally(TaskId task, Device device, int sign) {
-  const int absent = count_absent(task, device);
-  if (absent == 0 || absent == std::numeric_limits<int>::max()) return;
-  const std::int64_t work_ns =
-      std::llround(std::clamp(runtime_.duration_s(task, devices_[device], 0) * 1e9, 1.0, kLongestTaskNs));
-  for (const Access access : runtime_.accesses(task)) {
-    Tally& counts = states_[device].tallies[access.data];
-    if (!access.needs_value() || counts.available) continue;
-    if (sign > 0 && (absent == 1 || (absent == 2 && counts.unlocked == 0))) {
-      const bool is_first = (absent == 1 ? counts.unlocked : counts.one_short) == 0;
-      counts.top_priority = is_first ? entries_[task].priority : std::max(counts.top_priority, entries_[task].priority);
+void DartsPool::read_demand(TaskId task) {
+  const std::span<const Access> accesses = runtime_.accesses(task);
+  demand_.task = task;
+  demand_.eligible = runtime_.eligible_groups(task);
+  demand_.priority = entries_[task].priority;
+  demand_.accesses = std::ssize(accesses);
+  demand_.priced_group = kNoId;
+  demand_.ids.clear();
+  for (const Access access : accesses) {
+    if (!access.needs_value()) continue;
+    demand_.ids.push_back(access.data);
+    tally_of(access.data, 0);
+  }
+  // Only now, since a new datum moves the others.
+  demand_.data.clear();
+  for (const DataId data : demand_.ids) demand_.data.push_back(&data_[data]);
+}
+
+inline void DartsPool::mark_stale(Tally& counts, DataId data, Device device) {
+  if (!std::exchange(counts.is_stale, true)) states_[device].stale.push_back(data);
+  if ((counts.unlocked > 0 || counts.unlocker_seat != kNoId) && !std::exchange(counts.is_stale_unlocker, true))
+    states_[device].stale_unlockers.push_back(data);
+}
+
+inline void DartsPool::tally(Device device, int sign) {
+  if (const GroupId group = states_[device].group; group != demand_.priced_group) {
+    if (!contains(demand_.eligible, group)) return;
+    demand_.priced_group = group;
+    demand_.work_ns = std::llround(std::clamp(runtime_.duration_s(demand_.task, devices_[device], 0) * 1e9, 1.0, kLongestTaskNs));
+  }
+  int absent = 0;
+  for (const Datum* datum : demand_.data) absent += datum->available[device] ? 0 : 1;
+  const std::int64_t work_ns = sign * demand_.work_ns;
+  const std::int64_t steps = sign * demand_.accesses;
+  for (std::size_t index = 0; index < demand_.data.size(); ++index) {
+    Datum& datum = *demand_.data[index];
+    if (datum.available[device]) continue;
+    Tally& counts = datum.tallies[device];
+    counts.waiting_ns += work_ns;
+    counts.scan_steps += steps;
+    if (absent <= 2) {
+      std::int32_t& tasks = absent == 1 ? counts.unlocked : counts.one_short;
+      if (sign > 0 && (absent == 1 || counts.unlocked == 0))
+        counts.top_priority = tasks == 0 ? demand_.priority : std::max(counts.top_priority, demand_.priority);
+      tasks += sign;
+      counts.unlocked_ns += absent == 1 ? work_ns : 0;
     }
-    counts.waiting_ns += sign * work_ns;
-    counts.scan_steps += sign * std::ssize(runtime_.accesses(task));
-    counts.unlocked_ns += absent == 1 ? sign * work_ns : 0;
-    counts.unlocked += absent == 1 ? sign : 0;
-    counts.one_short += absent == 2 ? sign : 0;
-    mark_stale(access.data, device);
+    mark_stale(counts, demand_.ids[index], device);
   }
 }
 
 void DartsPool::set_available(DataId data, Device device, bool available, std::vector<TaskId>& unlocked) {
-  if (states_[device].tallies[data].available == available) return;
-  readers_.for_each(data, [&](TaskId task) { tally(task, device, -1); });
-  Tally& counts = states_[device].tallies[data];
-  counts.available = available;
-  const bool unlocks = available && std::exchange(counts.is_candidate, hears_of_evictions_);
+  if (data_[data].available[device] == available) return;
   readers_.for_each(data, [&](TaskId task) {
-    tally(task, device, +1);
-    if (unlocks && lacks_nothing(task, device)) unlocked.push_back(task);
+    read_demand(task);
+    tally(device, -1);
+  });
+  data_[data].available[device] = available;
+  const bool unlocks = available && (hears_of_evictions_ || std::exchange(tally_of(data, device).is_candidate, false));
+  readers_.for_each(data, [&](TaskId task) {
+    read_demand(task);
+    tally(device, +1);
+    if (unlocks && count_absent(task, device) == 0) unlocked.push_back(task);
   });
 }
 
 void DartsPool::recall(DataId data, Device device) {
-  if (!std::exchange(states_[device].tallies[data].is_candidate, true)) mark_stale(data, device);
+  if (hears_of_evictions_) return;
+  Tally& counts = tally_of(data, device);
+  if (!std::exchange(counts.is_candidate, true)) mark_stale(counts, data, device);
 }
 
 std::optional<TaskId> DartsPool::leftover_task(Device device) {
@@ -108,49 +165,58 @@ std::optional<TaskId> DartsPool::leftover_task(Device device) {
 }
 
 void DartsPool::note_moved(DataId data) {
+  Datum& datum = data_[data];
+  if (datum.unlocking.none()) return;
   for (Device device = 0; device < devices_.size(); ++device) {
-    if (states_[device].tallies[data].is_ranked) mark_stale(data, device);
+    if (datum.unlocking[device]) mark_stale(datum.tallies[device], data, device);
   }
+  // They are all stale now, until each is ranked again.
+  datum.unlocking.reset();
 }
 
-void DartsPool::mark_stale(DataId data, Device device) {
-  if (!std::exchange(states_[device].tallies[data].is_stale, true)) states_[device].stale.push_back(data);
+DartsPool::Rank DartsPool::rank_of(const Tally& counts, double cost, DataId data, Device device) const {
+  const auto luck = static_cast<std::uint32_t>(chance_.branch(std::uint64_t{device} << 32 | data).next());
+  return {cost, -counts.unlocked, ~counts.top_priority, -counts.one_short, -counts.waiting_ns, luck, data};
 }
 
-void DartsPool::refresh(Device device) {
+void DartsPool::refresh_unlockers(Device device) {
+  DeviceState& state = states_[device];
+  for (const DataId data : state.stale_unlockers) {
+    Tally& counts = data_[data].tallies[device];
+    counts.is_stale_unlocker = false;
+    std::optional<Rank> rank;
+    if (counts.is_candidate && counts.unlocked > 0) {
+      const double transfer_s = runtime_.transfer_s(data, runtime_.node_of(devices_[device]));
+      rank = rank_of(counts, transfer_s / static_cast<double>(counts.unlocked_ns), data, device);
+    }
+    data_[data].unlocking[device] = rank.has_value();
+    state.unlockers.assign(counts.unlocker_seat, rank);
+  }
+  state.stale_unlockers.clear();
+}
+
+void DartsPool::refresh_others(Device device) {
   DeviceState& state = states_[device];
   for (const DataId data : state.stale) {
-    Tally& counts = state.tallies[data];
+    Tally& counts = data_[data].tallies[device];
     counts.is_stale = false;
     state.scan_steps -= std::exchange(counts.counted_steps, counts.is_candidate ? counts.scan_steps : 0);
     state.scan_steps += counts.counted_steps;
-    if (counts.is_ranked) state.ranking.erase(counts.rank);
-    counts.is_ranked = counts.is_candidate && counts.unlocked + counts.one_short > 0;
-    if (!counts.is_ranked) continue;
-    const double cost = counts.unlocked == 0 ? std::numeric_limits<double>::infinity()
-                                             : runtime_.transfer_s(data, runtime_.node_of(devices_[device])) /
-                                                   static_cast<double>(counts.unlocked_ns);
-    const auto luck = static_cast<std::uint32_t>(chance_.branch(std::uint64_t{device} << 32 | data).next());
-    counts.rank =
-        state.ranking
-            .emplace(cost, -counts.unlocked, ~counts.top_priority, -counts.one_short, -counts.waiting_ns, luck, data)
-            .first;
+    const bool is_ranked = counts.is_candidate && counts.unlocked == 0 && counts.one_short > 0;
+    state.others.assign(counts.other_seat, is_ranked ? std::optional(rank_of(counts, 0, data, device)) : std::nullopt);
   }
   state.stale.clear();
 }
 
-double DartsPool::best_cost(Device device) {
-  refresh(device);
-  const auto& ranking = states_[device].ranking;
-  return ranking.empty() ? std::numeric_limits<double>::infinity() : std::get<0>(*ranking.begin());
-}
-
 std::optional<TaskId> DartsPool::task_of_best_datum(Device device) {
-  refresh(device);
-  runtime_.count_steps(static_cast<double>(states_[device].scan_steps), kOnlyLock);
-  if (states_[device].ranking.empty()) return std::nullopt;
-  const DataId data = std::get<6>(*states_[device].ranking.begin());
-  const int wanted_absent = states_[device].tallies[data].unlocked > 0 ? 1 : 2;
+  const DeviceState& state = states_[device];
+  refresh_unlockers(device);
+  if (state.unlockers.empty() || runtime_.prices_steps()) refresh_others(device);
+  runtime_.count_steps(static_cast<double>(state.scan_steps), kOnlyLock);
+  const Tournament<Rank>& ranking = state.unlockers.empty() ? state.others : state.unlockers;
+  if (ranking.empty()) return std::nullopt;
+  const DataId data = std::get<6>(ranking.least());
+  const int wanted_absent = state.unlockers.empty() ? 2 : 1;
   std::optional<TaskId> best;
   readers_.for_each(data, [&](TaskId task) {
     if ((!best || entries_[task] < entries_[*best]) && count_absent(task, device) == wanted_absent) best = task;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <bitset>
+#include <limits>
 #include <tuple>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "schedulers/runtime.hpp"
 #include "schedulers/support/data_users.hpp"
 #include "schedulers/support/task_pool.hpp"
+#include "schedulers/support/tournament.hpp"
 
 namespace dagcast {
 
@@ -17,13 +19,16 @@ namespace dagcast {
 class DartsPool {
  public:
   using Device = std::uint32_t;  // an index into `devices`
+  using Devices = std::bitset<kMaxDeviceMemories>;
 
   DartsPool(Runtime& runtime, std::vector<WorkerId> devices, bool hears_of_evictions);
 
   void add(TaskId task);
   void remove(TaskId task);
 
-  bool lacks_nothing(TaskId task, Device device) const { return count_absent(task, device) == 0; }
+  /// The devices that can run the task and have all its data available.
+  Devices supplied_devices(TaskId task) const;
+  GroupSet wanted_groups() const { return tasks_.wanted_groups(); }
   /// Appends to `unlocked` the pool's tasks that now lack nothing there.
   void set_available(DataId data, Device device, bool available, std::vector<TaskId>& unlocked);
   /// The datum was evicted, and the scheduler was told.
@@ -32,7 +37,11 @@ class DartsPool {
   void note_moved(DataId data);
 
   /// The best datum's transfer time over the work that it unlocks; infinite if none unlocks any.
-  double best_cost(Device device);
+  double best_cost(Device device) {
+    if (!states_[device].stale_unlockers.empty()) refresh_unlockers(device);
+    const Tournament<Rank>& ranking = states_[device].unlockers;
+    return ranking.empty() ? std::numeric_limits<double>::infinity() : std::get<0>(ranking.least());
+  }
   /// The most urgent of the tasks that the best datum unlocks, or else leaves one datum short.
   std::optional<TaskId> task_of_best_datum(Device device);
   std::optional<TaskId> most_urgent_task(Device device) const {
@@ -54,24 +63,51 @@ class DartsPool {
     std::int32_t unlocked = 0;
     std::int32_t one_short = 0;
     std::int32_t top_priority = 0;  // the highest seen since the counts were last zero
-    bool available = false;
     bool is_candidate = true;  // false once loaded, for as long as its eviction goes unheard
     bool is_stale = false;
-    bool is_ranked = false;
-    std::pmr::set<Rank>::iterator rank = {};
+    bool is_stale_unlocker = false;
+    Tournament<Rank>::Seat unlocker_seat = kNoId;
+    Tournament<Rank>::Seat other_seat = kNoId;
   };
 
+  /// Every choice of a device asks for the best of those data that unlock a task. The others matter only to the chosen
+  /// device, and only if it has no unlocker, so they are ranked apart and far less often.
   struct DeviceState {
-    IdTable<Tally> tallies;
-    std::pmr::set<Rank> ranking;
-    std::vector<DataId> stale;
+    GroupId group;
+    Tournament<Rank> unlockers = {};
+    Tournament<Rank> others = {};
+    std::vector<DataId> stale_unlockers = {};
+    std::vector<DataId> stale = {};
     std::int64_t scan_steps = 0;  // of all candidates
   };
 
+  struct Datum {
+    Devices available;
+    Devices unlocking;           // where its rank holds a transfer time that is not marked as stale
+    std::vector<Tally> tallies;  // by device; none until a pooled task reads it
+  };
+
+  /// What the tallies need of a task, asked once for all devices.
+  struct Demand {
+    TaskId task;
+    GroupSet eligible;
+    std::int32_t priority;
+    std::int64_t accesses;
+    std::vector<Datum*> data;  // those whose value it needs
+    std::vector<DataId> ids;
+    GroupId priced_group;
+    std::int64_t work_ns;
+  };
+
+  Tally& tally_of(DataId data, Device device);
   int count_absent(TaskId task, Device device) const;
-  void tally(TaskId task, Device device, int sign);
-  void mark_stale(DataId data, Device device);
-  void refresh(Device device);
+  void read_demand(TaskId task);
+  /// Of the task whose demand was read last.
+  void tally(Device device, int sign);
+  void mark_stale(Tally& counts, DataId data, Device device);
+  Rank rank_of(const Tally& counts, double cost, DataId data, Device device) const;
+  void refresh_unlockers(Device device);
+  void refresh_others(Device device);
 
   Runtime& runtime_;
   std::vector<WorkerId> devices_;
@@ -84,6 +120,9 @@ class DartsPool {
   IdTable<std::uint8_t> is_pooled_;
   DataUsers readers_;
   std::vector<DeviceState> states_;
+  IdTable<Datum> data_;
+  std::vector<std::pair<GroupId, Devices>> devices_by_group_;
+  Demand demand_{};
 };
 
 }  // namespace dagcast

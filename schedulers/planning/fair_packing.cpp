@@ -14,7 +14,7 @@ constexpr std::size_t kMostPartnersOfDatum = 256;
 class Packer {
  public:
   Packer(const RuntimeView& runtime, std::span<const TaskId> tasks, Bytes memory_bytes)
-      : runtime_(runtime), memory_bytes_(memory_bytes) {
+      : runtime_(runtime), memory_bytes_(memory_bytes), summaries_(tasks.size()) {
     for (const TaskId task : tasks) {
       const auto id = static_cast<std::uint32_t>(packages_.size());
       Package& package = packages_.emplace_back(Package{{task}});
@@ -38,13 +38,18 @@ class Packer {
   struct Package {
     std::vector<TaskId> tasks;  // none once it is merged into another
     std::unordered_set<DataId> data = {};
+  };
+  /// Apart from the package, so that the search for a partner reads few bytes.
+  struct Summary {
     Bytes bytes = 0;
+    Bytes shared_bytes = 0;  // with the package that looks for a partner
+    std::uint32_t tasks = 1;
     std::uint32_t merged_in_round = 0;
   };
 
   void add_datum(std::uint32_t id, DataId data) {
     if (!packages_[id].data.insert(data).second) return;
-    packages_[id].bytes += runtime_.size_bytes(data);
+    summaries_[id].bytes += runtime_.size_bytes(data);
     users_[data].push_back(id);
   }
 
@@ -63,24 +68,29 @@ class Packer {
 
   // One that has merged in this round is the last resort, or an odd package out would stay small for ever.
   std::uint32_t best_partner(std::uint32_t id, Bytes limit_bytes) {
-    std::unordered_map<std::uint32_t, Bytes> shared_bytes;
     for (const DataId data : packages_[id].data) {
+      const Bytes bytes = runtime_.size_bytes(data);
       std::vector<std::uint32_t>& users = users_[data];
       for (std::size_t index = 0; index < std::min(users.size(), kMostPartnersOfDatum);) {
-        if (packages_[users[index]].tasks.empty()) {
+        Summary& user = summaries_[users[index]];
+        if (user.tasks == 0) {
           users[index] = users.back();
           users.pop_back();
-        } else {
-          shared_bytes[users[index++]] += runtime_.size_bytes(data);
+          continue;
         }
+        if (user.shared_bytes == 0 && bytes > 0) sharers_.push_back(users[index]);
+        user.shared_bytes += bytes;
+        ++index;
       }
     }
-    std::tuple best{true, kUnlimitedBytes, std::size_t{0}, kNoId};
-    for (const auto& [other, bytes] : shared_bytes) {
-      const Package& package = packages_[other];
-      if (other != id && bytes > 0 && packages_[id].bytes + package.bytes - bytes <= limit_bytes)
-        best = std::min(best, {package.merged_in_round == round_, ~bytes, package.tasks.size(), other});
+    std::tuple best{true, kUnlimitedBytes, std::uint32_t{0}, kNoId};
+    for (const std::uint32_t other : sharers_) {
+      Summary& sharer = summaries_[other];
+      const Bytes bytes = std::exchange(sharer.shared_bytes, 0);
+      const std::tuple rank{sharer.merged_in_round == round_, ~bytes, sharer.tasks, other};
+      if (rank < best && other != id && summaries_[id].bytes + sharer.bytes - bytes <= limit_bytes) best = rank;
     }
+    sharers_.clear();
     return std::get<3>(best);
   }
 
@@ -117,14 +127,17 @@ class Packer {
       turn_to_meet(package.tasks, other.tasks);
     package.tasks.insert(package.tasks.end(), other.tasks.begin(), other.tasks.end());
     for (const DataId data : other.data) add_datum(kept, data);
-    package.merged_in_round = round_;
+    summaries_[kept].tasks += std::exchange(summaries_[gone].tasks, 0);
+    summaries_[kept].merged_in_round = round_;
     ++merges_;
     by_size_[package.tasks.size()].push_back(kept);
   }
 
   const RuntimeView& runtime_;
   Bytes memory_bytes_;
+  std::vector<Summary> summaries_;
   std::vector<Package> packages_;
+  std::vector<std::uint32_t> sharers_;
   std::map<std::size_t, std::vector<std::uint32_t>> by_size_;     // with some that have grown or gone since
   std::unordered_map<DataId, std::vector<std::uint32_t>> users_;  // with some that have gone
   std::uint32_t round_ = 0;

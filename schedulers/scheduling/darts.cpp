@@ -30,7 +30,7 @@ class Darts final : public Scheduler {
         sleepers_(runtime) {
     for (const WorkerId worker : workers_with_own_memory(runtime)) {
       device_of_[runtime.node_of(worker)] = static_cast<Device>(queues_.size());
-      queues_.push_back({worker});
+      queues_.push_back({worker, runtime.group_of(worker)});
       device_groups_ |= GroupSet{1} << runtime.group_of(worker);
     }
   }
@@ -39,6 +39,7 @@ class Darts final : public Scheduler {
     const GroupSet eligible = runtime_.eligible_groups(task);
     if ((eligible & device_groups_) != 0) {
       plans_.place(task);
+      may_fill_ = true;
       runtime_.count_steps(static_cast<double>(queues_.size() * runtime_.accesses(task).size()), kOnlyLock);
       sleepers_.wake_all(eligible & device_groups_);
     } else {
@@ -70,6 +71,7 @@ class Darts final : public Scheduler {
   void revoke_plans(DataId data, NodeId node) override {
     if (device_of_[node] == kNoId) return;
     plans_.revoke(data, device_of_[node]);
+    may_fill_ = true;
     sleepers_.wake_all(device_groups_);
   }
 
@@ -78,36 +80,43 @@ class Darts final : public Scheduler {
 
   struct Queue {
     WorkerId worker;
+    GroupId group;
     std::vector<TaskId> pulled;
     std::size_t unfinished = 0;
-    bool ran_dry = false;
   };
 
-  Device device_of(const Queue& queue) const { return static_cast<Device>(&queue - queues_.data()); }
-
   // The least loaded device pulls first, or the first to ask would take work that it cannot give back. Among equals,
-  // the one with the least to load.
-  bool pulls_before(const Queue& one, const Queue& other) {
-    if (one.unfinished != other.unfinished) return one.unfinished < other.unfinished;
-    return plans_.pull_cost(device_of(one)) < plans_.pull_cost(device_of(other));
+  // the one with the least to load. kNoId if none has both room and something to pull.
+  Device next_to_pull() {
+    const GroupSet wanted = plans_.wanted_groups();
+    Device next = kNoId;
+    std::size_t least_load = SIZE_MAX;
+    std::optional<double> least_cost;
+    for (Device device = 0; device < queues_.size(); ++device) {
+      const Queue& queue = queues_[device];
+      if (queue.unfinished > least_load || queue.pulled.size() >= depth_) continue;
+      if (!contains(wanted, queue.group) && !plans_.has_plan(device)) continue;
+      std::optional<double> cost;
+      if (queue.unfinished == least_load) {
+        if (!least_cost) least_cost = plans_.pull_cost(next);
+        cost = plans_.pull_cost(device);
+        if (cost >= least_cost) continue;
+      }
+      std::tie(next, least_load, least_cost) = std::tuple(device, queue.unfinished, cost);
+    }
+    return next;
   }
 
   void fill_queues() {
-    for (Queue& queue : queues_) queue.ran_dry = false;
-    while (true) {
-      Queue* next = nullptr;
-      for (Queue& queue : queues_) {
-        if (queue.ran_dry || queue.pulled.size() >= depth_) continue;
-        if (next == nullptr || pulls_before(queue, *next)) next = &queue;
-      }
-      if (next == nullptr) return;
-      const std::optional<TaskId> task = plans_.pull(device_of(*next));
-      next->ran_dry = !task;
+    if (!std::exchange(may_fill_, false)) return;
+    for (Device device = next_to_pull(); device != kNoId; device = next_to_pull()) {
+      const std::optional<TaskId> task = plans_.pull(device);
       if (!task) continue;
-      next->pulled.push_back(*task);
-      ++next->unfinished;
-      runtime_.prefetch(*task, next->worker);
-      runtime_.wake(next->worker);
+      Queue& queue = queues_[device];
+      queue.pulled.push_back(*task);
+      ++queue.unfinished;
+      runtime_.prefetch(*task, queue.worker);
+      runtime_.wake(queue.worker);
     }
   }
 
@@ -123,6 +132,7 @@ class Darts final : public Scheduler {
         queue.pulled, [&](TaskId task) { return std::ranges::all_of(runtime_.accesses(task), is_there); });
     if (chosen == queue.pulled.end()) chosen = queue.pulled.begin();
     const TaskId task = *chosen;
+    may_fill_ = queue.pulled.size() == depth_;
     queue.pulled.erase(chosen);
     fill_queues();
     return task;
@@ -135,6 +145,7 @@ class Darts final : public Scheduler {
   std::vector<Queue> queues_;
   IdTable<Device> device_of_{0, kNoId};  // by node
   GroupSet device_groups_ = 0;
+  bool may_fill_ = false;  // a queue may have room and something to pull
   NodeRecycler memory_;
   TaskPool host_tasks_{memory_};
 };

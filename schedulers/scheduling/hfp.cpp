@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <queue>
 
 #include "core/node_recycler.hpp"
 #include "core/units.hpp"
@@ -14,6 +16,7 @@
 #include "schedulers/scheduler.hpp"
 #include "schedulers/support/sleepers.hpp"
 #include "schedulers/support/task_pool.hpp"
+#include "schedulers/support/tournament.hpp"
 
 namespace dagcast {
 namespace {
@@ -27,7 +30,8 @@ class Hfp final : public Scheduler {
     for (const WorkerId worker : runtime.workers()) {
       if (has_devices && runtime.node_of(worker) == kHostNode) continue;
       run_of_[worker] = static_cast<std::uint32_t>(runs_.size());
-      runs_.push_back({worker});
+      runs_by_group_[runtime.group_of(worker)].push_back(run_of_[worker]);
+      runs_.push_back({worker, by_stealable_.add({0, run_of_[worker]})});
       packed_groups_ |= GroupSet{1} << runtime.group_of(worker);
       memory_bytes_ = std::min(memory_bytes_, runtime.machine().nodes()[runtime.node_of(worker)].capacity_bytes);
     }
@@ -43,20 +47,26 @@ class Hfp final : public Scheduler {
       odd_tasks_.add(task, runtime_.priority(task), takers);
     }
     runtime_.count_steps(1, kOnlyLock);
-    sleepers_.wake_all(takers);
+    sleepers_.wake_for(++waiting_tasks_, takers);
   }
 
   std::optional<Assignment> pop(WorkerId worker) override {
     std::optional<TaskId> task = odd_tasks_.take_oldest(runtime_.group_of(worker));
     if (!task && run_of_[worker] != kNoId) task = take(runs_[run_of_[worker]]);
     sleepers_.note_pop(worker, task.has_value());
-    if (task) runtime_.count_steps(1, kOnlyLock);
-    return task ? std::optional(Assignment{*task}) : std::nullopt;
+    if (!task) return std::nullopt;
+    --waiting_tasks_;
+    runtime_.count_steps(1, kOnlyLock);
+    return Assignment{*task};
   }
 
  private:
+  /// Minus the tasks that can be stolen from a run, and the run.
+  using Stealable = Tournament<std::pair<std::ptrdiff_t, std::uint32_t>>;
+
   struct Run {
     WorkerId worker;
+    Stealable::Seat seat;
     std::deque<TaskId> tasks = {};
     std::size_t prefetched = 0;  // from the front; those cannot be stolen
   };
@@ -75,7 +85,12 @@ class Hfp final : public Scheduler {
     const std::size_t ahead =
         std::min<std::size_t>(run.tasks.size(), runtime_.node_of(run.worker) == kHostNode ? 0 : depth_);
     while (run.prefetched < ahead) runtime_.prefetch(run.tasks[run.prefetched++], run.worker);
+    note_length(run);
     return task;
+  }
+
+  void note_length(const Run& run) {
+    by_stealable_.change(run.seat, {static_cast<std::ptrdiff_t>(run.prefetched) - std::ssize(run.tasks), run_of_[run.worker]});
   }
 
   void append(TaskId task, Run& run) {
@@ -83,36 +98,60 @@ class Hfp final : public Scheduler {
     runtime_.plan(task, run.worker, planned_++);
   }
 
-  // The counts are those that dealing one task at a time, to the run that would end first, comes to.
-  void deal(const std::vector<TaskId>& order) {
-    std::vector<double> mean_s(runs_.size());
-    std::vector<std::size_t> counts(runs_.size());
-    for (std::size_t run = 0; run < runs_.size(); ++run) {
+  // By run: what dealing one task at a time, to the run that would end first, comes to.
+  std::map<std::uint32_t, std::size_t> count_shares(const std::vector<TaskId>& order) const {
+    struct Offer {
+      double end_s;
+      std::uint32_t run;
+      double mean_s;
+      std::size_t length;
+
+      auto operator<=>(const Offer&) const = default;
+    };
+    std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+    const auto offer = [&](std::uint32_t run, double mean_s, std::size_t length) {
+      offers.push({mean_s * static_cast<double>(length), run, mean_s, length});
+    };
+    for (const auto& [group, runs] : runs_by_group_) {
+      double mean_s = 0;
       for (const TaskId task : order)
-        mean_s[run] += runtime_.duration_s(task, runs_[run].worker, 0) / static_cast<double>(order.size());
+        mean_s += runtime_.duration_s(task, runs_[runs.front()].worker, 0) / static_cast<double>(order.size());
+      // Once there is an empty run for each task, no later one of the group would get any.
+      std::size_t empty_runs = 0;
+      for (auto run = runs.begin(); run != runs.end() && empty_runs < order.size(); ++run) {
+        offer(*run, mean_s, runs_[*run].tasks.size() + 1);
+        empty_runs += runs_[*run].tasks.empty() ? 1 : 0;
+      }
     }
+    std::map<std::uint32_t, std::size_t> counts;
     for (std::size_t dealt = 0; dealt < order.size(); ++dealt) {
-      ++counts[std::ranges::min_element(runs_, {},
-                                        [&](const Run& run) {
-                                          const std::size_t index = run_of_[run.worker];
-                                          return mean_s[index] *
-                                                 static_cast<double>(run.tasks.size() + counts[index] + 1);
-                                        }) -
-               runs_.begin()];
+      const Offer best = offers.top();
+      offers.pop();
+      ++counts[best.run];
+      offer(best.run, best.mean_s, best.length + 1);
     }
+    return counts;
+  }
+
+  void deal(const std::vector<TaskId>& order) {
+    sleepers_.wake_for(waiting_tasks_, packed_groups_);
     auto next = order.begin();
-    for (std::size_t run = 0; run < runs_.size(); ++run) {
-      for (std::size_t count = 0; count < counts[run]; ++count) append(*next++, runs_[run]);
+    for (const auto& [index, count] : count_shares(order)) {
+      Run& run = runs_[index];
+      for (const auto end = next + static_cast<std::ptrdiff_t>(count); next != end; ++next) append(*next, run);
+      note_length(run);
+      if (sleepers_.has(run.worker)) runtime_.wake(run.worker);
     }
-    sleepers_.wake_all(packed_groups_);
   }
 
   void steal(Run& thief) {
-    const auto stealable = [](const Run& run) { return run.tasks.size() - run.prefetched; };
-    Run& victim = *std::ranges::max_element(runs_, {}, stealable);
-    const std::size_t kept = victim.tasks.size() - (stealable(victim) + 1) / 2;
+    const auto stealable = static_cast<std::size_t>(-by_stealable_.least().first);
+    if (stealable == 0) return;
+    Run& victim = runs_[by_stealable_.least().second];
+    const std::size_t kept = victim.tasks.size() - (stealable + 1) / 2;
     for (std::size_t index = kept; index < victim.tasks.size(); ++index) append(victim.tasks[index], thief);
     victim.tasks.resize(kept);
+    note_length(victim);
   }
 
   Runtime& runtime_;
@@ -120,6 +159,9 @@ class Hfp final : public Scheduler {
   bool pays_for_packing_;
   std::size_t depth_;
   std::vector<Run> runs_;
+  std::map<GroupId, std::vector<std::uint32_t>> runs_by_group_;
+  Stealable by_stealable_;
+  std::size_t waiting_tasks_ = 0;
   IdTable<std::uint32_t> run_of_{0, kNoId};  // by worker
   GroupSet packed_groups_ = 0;
   Bytes memory_bytes_ = kUnlimitedBytes;

@@ -29,6 +29,11 @@ class DataUsers {
   void for_each(DataId data, Visitor visit) const {
     for (std::uint32_t slot = ends_[data].first; slot != kNoId; slot = uses_[slot].next) visit(uses_[slot].task);
   }
+  template <class Visitor>
+  void for_each_newest_first(DataId data, Visitor visit) const {
+    for (std::uint32_t slot = ends_[data].last; slot != kNoId; slot = uses_[slot].previous) visit(uses_[slot].task);
+  }
+  bool has_any(DataId data) const { return ends_[data].first != kNoId; }
 
  private:
   struct Use {

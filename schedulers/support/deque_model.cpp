@@ -12,6 +12,7 @@ namespace dagcast {
 namespace {
 
 constexpr double kSecondsPerMicrosecond = 1e-6;
+constexpr double kNever = std::numeric_limits<double>::infinity();
 
 class DequeModel final : public Scheduler {
  public:
@@ -23,6 +24,12 @@ class DequeModel final : public Scheduler {
         ready_queues_(runtime, rules.order,
                       rules.prefers_ready_data && options.parse("counts_requests", parse_boolean)),
         idle_power_w_(machine_.idle_power_w()) {
+    for (const WorkerId worker : runtime.workers()) {
+      const Worker& own = machine_.workers()[worker];
+      if (peers_.empty() || peers_.back().group != own.group || peers_.back().node != own.node)
+        peers_.push_back({own.group, own.node});
+      peers_.back().workers.push_back(worker);
+    }
     if (!rules.prefers_ready_data) plain_queues_.resize(machine_.workers().size());
     if (!rules.counts_transfers) return;
     alpha_ = options.non_negative("alpha");
@@ -80,6 +87,14 @@ class DequeModel final : public Scheduler {
     double start_s = 0;  // when the queue is expected to begin
     double queued_s = 0;
     double pipeline_s = 0;
+
+    double free_s(double now_s) const { return std::max(start_s, now_s) + queued_s; }
+  };
+  /// Neighbours that share a group and a memory. The first of them to be free is the only one worth weighing.
+  struct Peers {
+    GroupId group;
+    NodeId node;
+    std::vector<WorkerId> workers = {};
   };
   struct Booking {
     double duration_s;
@@ -91,8 +106,6 @@ class DequeModel final : public Scheduler {
     Implementation implementation;
     double duration_s;
     double transfer_s;
-    double end_s;
-    double score = 0;
   };
 
   void move_to_pipeline(WorkerId worker, double dequeued_s, double added_s) {
@@ -125,46 +138,62 @@ class DequeModel final : public Scheduler {
     return total_s;
   }
 
-  // Of neighbours that share a group and a memory, the first to be free is the only one worth weighing.
-  Choice choose(TaskId task, double now_s) {
-    const GroupSet eligible = runtime_.eligible_groups(task);
-    const std::span<const WorkerId> workers = runtime_.workers();
-    const std::span<const Access> accesses = runtime_.accesses(task);
-    double latest_free_s = 0;
-    choices_.clear();
-    for (std::size_t first = 0, next = 0; first < workers.size(); first = next) {
-      const Worker& like = machine_.workers()[workers[first]];
-      const bool can_run = contains(eligible, like.group);
-      const double wait_s = can_run && rules_.counts_transfers ? transfer_s(accesses, like.node) : 0;
-      WorkerId soonest = kNoId;
-      double begin_s = std::numeric_limits<double>::infinity();
-      for (; next < workers.size(); ++next) {
-        const Worker& worker = machine_.workers()[workers[next]];
-        if (worker.group != like.group || worker.node != like.node) break;
-        const Forecast& forecast = forecasts_[workers[next]];
-        const double free_s = std::max(forecast.start_s, now_s) + forecast.queued_s;
-        if (can_run) latest_free_s = std::max(latest_free_s, free_s);
-        if (std::max(free_s, now_s + wait_s) >= begin_s) continue;
-        begin_s = std::max(free_s, now_s + wait_s);
-        soonest = workers[next];
-      }
-      const Implementation implementations = can_run ? runtime_.implementation_count(task, soonest) : 0;
-      for (Implementation i = 0; i < implementations; ++i) {
-        const double duration_s = runtime_.duration_s(task, soonest, i);
-        choices_.push_back({soonest, i, duration_s, wait_s, begin_s + duration_s});
-      }
+  // The first of those that can begin soonest, but no sooner than their data come.
+  std::pair<WorkerId, double> soonest_of(const Peers& peers, double now_s, double supplied_s) const {
+    std::pair soonest(kNoId, kNever);
+    for (const WorkerId worker : peers.workers) {
+      const double free_s = forecasts_[worker].free_s(now_s);
+      if (free_s <= supplied_s) return {worker, supplied_s};
+      if (free_s < soonest.second) soonest = {worker, free_s};
     }
-    for (Choice& choice : choices_) {
-      choice.score = alpha_ * choice.end_s + beta_ * choice.transfer_s;
-      if (gamma_s_per_j_ > 0) choice.score += gamma_s_per_j_ * energy_j(task, choice, latest_free_s);
-    }
-    return *std::ranges::min_element(choices_, {}, &Choice::score);
+    return soonest;
   }
 
-  double energy_j(TaskId task, const Choice& choice, double latest_free_s) const {
+  Choice choose(TaskId task, double now_s) const {
+    const GroupSet eligible = runtime_.eligible_groups(task);
+    const std::span<const Access> accesses = runtime_.accesses(task);
+    const double latest_free_s = gamma_s_per_j_ > 0 ? latest_free_s_of(eligible, now_s) : 0;
+    Choice best{kNoId};
+    double best_score = kNever;
+    GroupId priced_group = kNoId;
+    Implementation implementations = 0;
+    double usual_s = 0;
+    for (const Peers& peers : peers_) {
+      if (!contains(eligible, peers.group)) continue;
+      const WorkerId first = peers.workers.front();
+      if (std::exchange(priced_group, peers.group) != peers.group) {
+        implementations = runtime_.implementation_count(task, first);
+        usual_s = runtime_.duration_s(task, first, 0);
+      }
+      // Most lose even with their data at hand, which saves asking where those are.
+      const double least_begin_s = peers.workers.size() == 1 ? forecasts_[first].free_s(now_s) : now_s;
+      if (best.worker != kNoId && gamma_s_per_j_ == 0 && implementations == 1 && alpha_ * (least_begin_s + usual_s) >= best_score) continue;
+
+      const double wait_s = rules_.counts_transfers ? transfer_s(accesses, peers.node) : 0;
+      const auto [worker, begin_s] = soonest_of(peers, now_s, now_s + wait_s);
+      for (Implementation way = 0; way < implementations; ++way) {
+        const Choice choice{worker, way, way == 0 ? usual_s : runtime_.duration_s(task, worker, way), wait_s};
+        const double end_s = begin_s + choice.duration_s;
+        double score = alpha_ * end_s + beta_ * wait_s;
+        if (gamma_s_per_j_ > 0) score += gamma_s_per_j_ * energy_j(task, choice, end_s - latest_free_s);
+        if (best.worker == kNoId || score < best_score) std::tie(best, best_score) = std::pair(choice, score);
+      }
+    }
+    return best;
+  }
+
+  double latest_free_s_of(GroupSet groups, double now_s) const {
+    double latest_s = 0;
+    for (const WorkerId worker : runtime_.workers()) {
+      if (contains(groups, machine_.workers()[worker].group)) latest_s = std::max(latest_s, forecasts_[worker].free_s(now_s));
+    }
+    return latest_s;
+  }
+
+  double energy_j(TaskId task, const Choice& choice, double added_s) const {
     const std::optional<double> own_j = runtime_.energy_j(task, choice.worker, choice.implementation);
     if (!own_j) reject("gamma needs power figures, which group {} lacks", quote(machine_.group_of(choice.worker).name));
-    return *own_j + idle_power_w_ * std::max(0.0, choice.end_s - latest_free_s);
+    return *own_j + idle_power_w_ * std::max(0.0, added_s);
   }
 
   Runtime& runtime_;
@@ -174,7 +203,7 @@ class DequeModel final : public Scheduler {
   ReadyQueues ready_queues_;
   std::vector<std::deque<TaskId>> plain_queues_;
   IdTable<Booking> bookings_{runtime_.graph().task_count()};
-  std::vector<Choice> choices_;
+  std::vector<Peers> peers_;
   std::int64_t pushes_ = 0;
   double idle_power_w_;
   double alpha_ = 1;

@@ -16,7 +16,7 @@ ReadyQueues::ReadyQueues(Runtime& runtime, QueueOrder order, bool requests_count
 void ReadyQueues::add(TaskId task, WorkerId worker) {
   Queue& queue = queues_[worker];
   const std::int32_t priority = runtime_.priority(task);
-  Level& level = queue.levels.try_emplace(priority, Level{std::pmr::set<Rank>(&memory_)}).first->second;
+  Level& level = queue.levels[priority];
   const std::uint32_t slot = entries_.add({task, runtime_.node_of(worker), ++arrivals_, priority, &level});
   (level.first_unranked == kNoId ? level.first_unranked : entries_[level.last_unranked].next_unranked) = slot;
   level.last_unranked = slot;
@@ -24,53 +24,82 @@ void ReadyQueues::add(TaskId task, WorkerId worker) {
   if (!lists_.empty()) runtime_.count_steps(lists_[worker].add(item_of(entries_[slot])), worker);
 }
 
+ReadyQueues::Lack ReadyQueues::lack_of(DataId data, NodeId node) const {
+  const CopyStatus status = runtime_.status(data, node);
+  if (status.valid) return {};
+  return {true, !(requests_count_as_loading_ ? status.requested : status.loading), !status.allocated};
+}
+
 ReadyQueues::Rank ReadyQueues::rank_of(std::uint32_t slot) const {
   const Entry& entry = entries_[slot];
   Rank rank{.arrival = entry.arrival, .slot = slot};
   for (const Access access : runtime_.accesses(entry.task)) {
-    if (access.mode == AccessMode::reduce) continue;
-    const CopyStatus status = runtime_.status(access.data, entry.node);
-    if (status.valid) continue;
+    const Lack lack = access.mode == AccessMode::reduce ? Lack{} : lack_of(access.data, entry.node);
+    if (!lack.is_absent) continue;
     const Bytes bytes = runtime_.size_bytes(access.data);
     if (access.needs_value()) rank.absent_bytes += bytes;
-    const bool is_coming = requests_count_as_loading_ ? status.requested : status.loading;
-    if (access.needs_value() && !is_coming) rank.unrequested_bytes += bytes;
-    if (!status.allocated) rank.unallocated_bytes += bytes;
+    if (access.needs_value() && lack.is_unrequested) rank.unrequested_bytes += bytes;
+    if (lack.is_unallocated) rank.unallocated_bytes += bytes;
   }
   return rank;
 }
 
+void ReadyQueues::enter_rank(const Rank& rank) {
+  Entry& entry = entries_[rank.slot];
+  for (const Access access : runtime_.accesses(entry.task)) {
+    if (access.mode == AccessMode::reduce) continue;
+    refresh(access.data, entry.node);
+    ranked_users_[entry.node].users.add(2 * rank.slot + (access.needs_value() ? 1 : 0), access.data);
+  }
+  entry.seat = entry.level->ranked.add(rank);
+}
+
 // Ranks no further than the first task that is ready, since no younger one can beat it.
 ReadyQueues::Rank ReadyQueues::best_of(Level& level) {
-  if (!level.ranked.empty() && level.ranked.begin()->is_ready()) return *level.ranked.begin();
+  if (!level.ranked.empty() && level.ranked.least().is_ready()) return level.ranked.least();
   while (level.first_unranked != kNoId) {
-    const std::uint32_t slot = level.first_unranked;
-    const Rank rank = rank_of(slot);
-    if (rank.is_ready()) return rank;
-    Entry& entry = entries_[slot];
-    entry.is_ranked = true;
-    entry.rank = level.ranked.insert(rank).first;
-    for (const Access access : runtime_.accesses(entry.task)) ranked_users_[entry.node].add(slot, access.data);
-    level.first_unranked = entry.next_unranked;
+    const Rank rank = rank_of(level.first_unranked);
+    const std::uint32_t next = entries_[level.first_unranked].next_unranked;
+    if (rank.is_ready() || (next == kNoId && level.ranked.empty())) return rank;
+    enter_rank(rank);
+    level.first_unranked = next;
   }
-  return *level.ranked.begin();
+  return level.ranked.least();
 }
 
 void ReadyQueues::copy_changed(DataId data, NodeId node) {
-  ranked_users_[node].for_each(data, [&](std::uint32_t slot) {
-    if (!std::exchange(entries_[slot].is_stale, true)) stale_.push_back(slot);
-  });
+  if (ranked_users_[node].users.has_any(data)) stale_.emplace_back(data, node);
+}
+
+void ReadyQueues::refresh(DataId data, NodeId node) {
+  RankedUsers& ranked = ranked_users_[node];
+  const Lack lack = lack_of(data, node);
+  const Lack before = std::exchange(ranked.lacks[data], lack);
+  if (lack == before) return;
+  const Bytes bytes = runtime_.size_bytes(data);
+  // Unsigned sums wrap, so a loss is added too.
+  const auto gain = [&](bool was, bool is) { return (is ? bytes : 0) - (was ? bytes : 0); };
+  const Bytes absent_bytes = gain(before.is_absent, lack.is_absent);
+  const Bytes unrequested_bytes = gain(before.is_unrequested, lack.is_unrequested);
+  const Bytes unallocated_bytes = gain(before.is_unallocated, lack.is_unallocated);
+  const auto shift_rank = [&](std::uint32_t user) {
+    const Entry& entry = entries_[user / 2];
+    Rank rank = entry.level->ranked[entry.seat];
+    rank.absent_bytes += user % 2 * absent_bytes;
+    rank.unrequested_bytes += user % 2 * unrequested_bytes;
+    rank.unallocated_bytes += unallocated_bytes;
+    entry.level->ranked.change(entry.seat, rank);
+  };
+  // Ties go to the oldest. In these orders, the lead passes once and not from each user to the next.
+  if (lack.is_unrequested) {
+    ranked.users.for_each_newest_first(data, shift_rank);
+  } else {
+    ranked.users.for_each(data, shift_rank);
+  }
 }
 
 void ReadyQueues::refresh_stale() {
-  for (const std::uint32_t slot : stale_) {
-    Entry& entry = entries_[slot];
-    entry.is_stale = false;
-    const Rank rank = rank_of(slot);
-    if (rank == *entry.rank) continue;
-    entry.level->ranked.erase(entry.rank);
-    entry.rank = entry.level->ranked.insert(rank).first;
-  }
+  for (const auto& [data, node] : stale_) refresh(data, node);
   stale_.clear();
 }
 
@@ -99,9 +128,9 @@ TaskId ReadyQueues::remove(WorkerId worker, Rank best, std::int32_t head_priorit
   if (!lists_.empty())
     runtime_.count_steps(lists_[worker].take(item_of(entry), best.is_ready(), head_priority), worker);
   Level& level = *entry.level;
-  if (entry.is_ranked) {
-    level.ranked.erase(entry.rank);
-    ranked_users_[entry.node].remove(slot);
+  if (entry.seat != kNoId) {
+    level.ranked.remove(entry.seat);
+    for (const std::uint32_t user : {2 * slot, 2 * slot + 1}) ranked_users_[entry.node].users.remove(user);
   } else {
     level.first_unranked = entry.next_unranked;
   }

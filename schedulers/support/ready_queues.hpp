@@ -2,13 +2,13 @@
 
 #include <deque>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "core/node_recycler.hpp"
 #include "schedulers/runtime.hpp"
 #include "schedulers/support/data_users.hpp"
 #include "schedulers/support/linked_queue.hpp"
+#include "schedulers/support/tournament.hpp"
 
 namespace dagcast {
 
@@ -41,7 +41,7 @@ class ReadyQueues {
 
   /// The tasks of one priority. All the ranked ones are older than the rest.
   struct Level {
-    std::pmr::set<Rank> ranked;
+    Tournament<Rank> ranked;
     std::uint32_t first_unranked = kNoId;
     std::uint32_t last_unranked = kNoId;
   };
@@ -53,9 +53,20 @@ class ReadyQueues {
     std::int32_t priority;
     Level* level;
     std::uint32_t next_unranked = kNoId;
-    bool is_ranked = false;
-    bool is_stale = false;
-    std::pmr::set<Rank>::iterator rank = {};
+    Tournament<Rank>::Seat seat = kNoId;  // once it is ranked
+  };
+
+  /// What a datum adds to the ranks of its users on one node.
+  struct Lack {
+    bool is_absent : 1 = false;
+    bool is_unrequested : 1 = false;
+    bool is_unallocated : 1 = false;
+
+    bool operator==(const Lack&) const = default;
+  };
+  struct RankedUsers {
+    DataUsers users;  // each is twice an entry's slot, plus one if it needs the value
+    IdTable<Lack> lacks;  // as the ranks have them
   };
 
   struct Queue {
@@ -63,7 +74,10 @@ class ReadyQueues {
     std::deque<std::pair<std::uint32_t, std::uint32_t>> arrivals;  // slot and arrival; some have left already
   };
 
+  Lack lack_of(DataId data, NodeId node) const;
   Rank rank_of(std::uint32_t slot) const;
+  void enter_rank(const Rank& rank);
+  void refresh(DataId data, NodeId node);
   Rank best_of(Level& level);
   void refresh_stale();
   LinkedQueue::Item item_of(const Entry& entry) const {
@@ -78,8 +92,8 @@ class ReadyQueues {
   std::vector<Queue> queues_;
   std::vector<LinkedQueue> lists_;  // by worker; none where steps take no time
   SlotPool<Entry> entries_;
-  std::vector<DataUsers> ranked_users_;  // by node, with slots in place of tasks
-  std::vector<std::uint32_t> stale_;
+  std::vector<RankedUsers> ranked_users_;  // by node
+  std::vector<std::pair<DataId, NodeId>> stale_;
   std::uint32_t arrivals_ = 0;
 };
 

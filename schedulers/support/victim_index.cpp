@@ -9,11 +9,18 @@ VictimIndex::VictimIndex(const MemoryView& memory, std::function<Rank(DataId, No
   while (devices_.size() < nodes) devices_.push_back({{Ranking(&nodes_), Ranking(&nodes_)}, IdTable<Place>(), {}});
 }
 
+void VictimIndex::mark_stale(DataId data, Device& device) {
+  if (!std::exchange(device.places[data].is_stale, true)) device.stale.push_back(data);
+}
+
 std::optional<VictimIndex::Candidate> VictimIndex::first(const Shortage& shortage, std::int64_t at_least) {
   Device& device = devices_[shortage.node];
   const auto ranking = [&](Protection protection) -> Ranking& { return device.rankings[static_cast<int>(protection)]; };
   if (!std::exchange(device.was_short, true)) {
-    for (DataId data = 0; data < device.data_seen; ++data) refresh(data, shortage.node);
+    const std::size_t data_count = memory_.runtime().data_count();
+    for (DataId data = 0; data < data_count; ++data) {
+      if (memory_.runtime().status(data, shortage.node).allocated) mark_stale(data, device);
+    }
   }
   for (const DataId data : device.stale) {
     Place& place = device.places[data];

@@ -28,8 +28,7 @@ class VictimIndex {
   /// To be called when the copy's rank, status or protection may have changed.
   void refresh(DataId data, NodeId node) {
     Device& device = devices_[node];
-    device.data_seen = std::max(device.data_seen, data + 1);
-    if (device.was_short && !std::exchange(device.places[data].is_stale, true)) device.stale.push_back(data);
+    if (device.was_short) mark_stale(data, device);
   }
 
   /// The first copy that this shortage may evict, among those whose rank starts with `at_least` or more.
@@ -47,9 +46,10 @@ class VictimIndex {
     std::array<Ranking, 2> rankings;  // by protection
     IdTable<Place> places;
     std::vector<DataId> stale;
-    DataId data_seen = 0;
     bool was_short = false;  // until then nothing is tracked
   };
+
+  static void mark_stale(DataId data, Device& device);
 
   const MemoryView& memory_;
   std::function<Rank(DataId, NodeId)> rank_of_;

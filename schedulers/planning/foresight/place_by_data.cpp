@@ -63,8 +63,9 @@ class PlacementByData {
       return;
     }
     Device best = kNoId;
+    const DartsPool::Devices supplied = pool_.supplied_devices(work);
     for (Device device = 0; device < workers_.size(); ++device) {
-      if (pool_.lacks_nothing(work, device) && (best == kNoId || end_s(device) < end_s(best))) best = device;
+      if (supplied[device] && (best == kNoId || end_s(device) < end_s(best))) best = device;
     }
     best == kNoId ? pool_.add(work) : enqueue(work, best);
   }

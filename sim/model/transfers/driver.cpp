@@ -78,7 +78,10 @@ bool Driver::yields_host_ram(const Request& request) const {
 
 // False if it stopped for lack of room.
 bool Driver::drain(const std::vector<ChannelId>& channels, Urgency urgency) {
+  if (channels.empty()) return true;
+  const MemoryId memory = queues_.driver(channels.front());
   for (const ChannelId channel : channels) {
+    if (!queues_.has_queued(memory, urgency)) break;
     int started = 0;
     for (Request::Id id = queues_.next(channel, urgency); id != kNoId; id = queues_.next(channel, urgency)) {
       if (started++ >= RequestQueues::most_at_once(urgency) && pass_has_allocated_) break;

@@ -42,6 +42,7 @@ class RequestQueues {
   void push(ChannelId channel, Urgency urgency, std::int32_t priority, RequestId request) {
     channels_[channel].queues[static_cast<int>(urgency)].push({priority, request, arrivals_++});
     ++states_[driver(channel)].queued;
+    ++states_[driver(channel)].queued_by_urgency[static_cast<int>(urgency)];
     revisit(driver(channel));
   }
 
@@ -52,12 +53,18 @@ class RequestQueues {
     return queue.empty() || channel.in_flight >= kMostInFlight[static_cast<int>(urgency)] ? kNoId : queue.top().request;
   }
 
+  /// In any channel that the memory drives.
+  bool has_queued(MemoryId memory, Urgency urgency) const {
+    return states_[memory].queued_by_urgency[static_cast<int>(urgency)] > 0;
+  }
+
   /// How many a channel may start at one go.
   static int most_at_once(Urgency urgency) { return kMostInFlight[static_cast<int>(urgency)]; }
 
   void pop(ChannelId channel, Urgency urgency) {
     channels_[channel].queues[static_cast<int>(urgency)].pop();
     --states_[driver(channel)].queued;
+    --states_[driver(channel)].queued_by_urgency[static_cast<int>(urgency)];
   }
 
   template <class Visitor>
@@ -111,6 +118,7 @@ class RequestQueues {
     std::vector<ChannelId> incoming;
     std::vector<ChannelId> outgoing;
     std::size_t queued = 0;
+    std::array<std::size_t, 3> queued_by_urgency{};
     bool is_due = false;
   };
 
