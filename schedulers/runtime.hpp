@@ -88,6 +88,10 @@ class RuntimeView {
   virtual CopyStatus status(DataId data, NodeId node) const = 0;
   /// From the nearest valid copy, ignoring queues. 0 if the datum is there or is already requested there.
   virtual double transfer_s(DataId data, NodeId node) const = 0;
+  /// Adds `transfer_s` for each node to that node's total, at less cost than asking for each.
+  virtual void add_transfer_times(DataId data, std::span<double> totals_s) const {
+    for (NodeId node = 0; node < totals_s.size(); ++node) totals_s[node] += transfer_s(data, node);
+  }
   /// Close to kUnlimitedBytes where the memory has no limit.
   virtual Bytes free_bytes(NodeId node) const = 0;
   /// What is queued or under way from one memory straight to another. A transfer under way counts in full.

@@ -43,6 +43,8 @@ class StarpuEviction final : public EvictionPolicy {
     changed(data, node);
   }
 
+  bool reads_copies_when_short() const override { return true; }
+
   void changed(DataId data, NodeId node) override {
     by_age_.refresh(data, node);
     by_size_.refresh(data, node);

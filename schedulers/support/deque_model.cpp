@@ -39,6 +39,7 @@ class DequeModel final : public Scheduler {
 
   void push(TaskId task, std::optional<WorkerId> /*releaser*/) override {
     const double now_s = runtime_.now_s();
+    if (rules_.counts_transfers) estimate_waits(task);
     const Choice choice = choose(task, now_s);
     if (runtime_.prices_steps()) count_weighing(task);
     Forecast& forecast = forecasts_[choice.worker];
@@ -132,26 +133,25 @@ class DequeModel final : public Scheduler {
     runtime_.count_steps(steps, std::nullopt);
   }
 
-  double transfer_s(std::span<const Access> accesses, NodeId node) const {
-    double total_s = 0;
-    for (const Access access : accesses) total_s += access.needs_value() ? runtime_.transfer_s(access.data, node) : 0;
-    return total_s;
+  void estimate_waits(TaskId task) {
+    std::ranges::fill(waits_s_, 0);
+    for (const Access access : runtime_.accesses(task)) {
+      if (access.needs_value()) runtime_.add_transfer_times(access.data, waits_s_);
+    }
   }
 
   // The first of those that can begin soonest, but no sooner than their data come.
   std::pair<WorkerId, double> soonest_of(const Peers& peers, double now_s, double supplied_s) const {
     std::pair soonest(kNoId, kNever);
     for (const WorkerId worker : peers.workers) {
-      const double free_s = forecasts_[worker].free_s(now_s);
-      if (free_s <= supplied_s) return {worker, supplied_s};
-      if (free_s < soonest.second) soonest = {worker, free_s};
+      const double begin_s = std::max(forecasts_[worker].free_s(now_s), supplied_s);
+      soonest = {begin_s < soonest.second ? worker : soonest.first, std::min(begin_s, soonest.second)};
     }
     return soonest;
   }
 
   Choice choose(TaskId task, double now_s) const {
     const GroupSet eligible = runtime_.eligible_groups(task);
-    const std::span<const Access> accesses = runtime_.accesses(task);
     const double latest_free_s = gamma_s_per_j_ > 0 ? latest_free_s_of(eligible, now_s) : 0;
     Choice best{kNoId};
     double best_score = kNever;
@@ -165,11 +165,7 @@ class DequeModel final : public Scheduler {
         implementations = runtime_.implementation_count(task, first);
         usual_s = runtime_.duration_s(task, first, 0);
       }
-      // Most lose even with their data at hand, which saves asking where those are.
-      const double least_begin_s = peers.workers.size() == 1 ? forecasts_[first].free_s(now_s) : now_s;
-      if (best.worker != kNoId && gamma_s_per_j_ == 0 && implementations == 1 && alpha_ * (least_begin_s + usual_s) >= best_score) continue;
-
-      const double wait_s = rules_.counts_transfers ? transfer_s(accesses, peers.node) : 0;
+      const double wait_s = waits_s_[peers.node];
       const auto [worker, begin_s] = soonest_of(peers, now_s, now_s + wait_s);
       for (Implementation way = 0; way < implementations; ++way) {
         const Choice choice{worker, way, way == 0 ? usual_s : runtime_.duration_s(task, worker, way), wait_s};
@@ -204,6 +200,7 @@ class DequeModel final : public Scheduler {
   std::vector<std::deque<TaskId>> plain_queues_;
   IdTable<Booking> bookings_{runtime_.graph().task_count()};
   std::vector<Peers> peers_;
+  std::vector<double> waits_s_ = std::vector<double>(machine_.nodes().size());  // for the latest task's data, by node
   std::int64_t pushes_ = 0;
   double idle_power_w_;
   double alpha_ = 1;

@@ -81,6 +81,7 @@ class RankedEviction : public EvictionPolicy {
   std::optional<DataId> victim(const Shortage& shortage) override;
   void touched(DataId data, NodeId node) override;
   void changed(DataId data, NodeId node) final { index_.refresh(data, node); }
+  bool reads_copies_when_short() const final { return true; }
   void wont_use(DataId data, NodeId node) override;
 
  protected:

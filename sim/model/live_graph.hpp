@@ -16,9 +16,9 @@ class LiveGraph {
   }
 
   const Scenario& scenario() const { return scenario_; }
-  std::size_t task_count() const { return graph_.task_count() + added_tasks_.size(); }
-  std::size_t data_count() const { return graph_.data_count() + added_data_.size(); }
-  bool is_added(TaskId task) const { return task >= graph_.task_count(); }
+  std::size_t task_count() const { return task_count_; }
+  std::size_t data_count() const { return fixed_data_ + added_data_.size(); }
+  bool is_added(TaskId task) const { return task >= fixed_tasks_; }
   bool is_merge(TaskId task) const { return is_added(task) && added(task).source.merged != kNoId; }
   bool is_communication(TaskId task) const { return communicates_[operation(task)]; }
   bool has_finished(TaskId task) const { return finished_[task] != 0; }
@@ -73,15 +73,15 @@ class LiveGraph {
   }
 
   DataId origin(DataId data) const {
-    return data < graph_.data_count() ? data : added_data_[data - graph_.data_count()].origin;
+    return data < fixed_data_ ? data : added_data_[data - fixed_data_].origin;
   }
   Bytes size_bytes(DataId data) const {
-    return data < graph_.data_count() ? graph_.datum(data).size_bytes
-                                      : added_data_[data - graph_.data_count()].size_bytes;
+    return data < fixed_data_ ? graph_.datum(data).size_bytes
+                                      : added_data_[data - fixed_data_].size_bytes;
   }
-  bool is_temporary(DataId data) const { return data >= graph_.data_count() || graph_.datum(data).temporary; }
-  bool is_scratch(DataId data) const { return data < graph_.data_count() && graph_.datum(data).is_scratch; }
-  Stride stride(DataId data) const { return data < graph_.data_count() ? graph_.datum(data).stride : Stride{}; }
+  bool is_temporary(DataId data) const { return data >= fixed_data_ || graph_.datum(data).temporary; }
+  bool is_scratch(DataId data) const { return data < fixed_data_ && graph_.datum(data).is_scratch; }
+  Stride stride(DataId data) const { return data < fixed_data_ ? graph_.datum(data).stride : Stride{}; }
   std::string task_name(TaskId task) const {
     return is_added(task) ? added(task).source.name(graph_) : graph_.task_name(task);
   }
@@ -122,7 +122,7 @@ class LiveGraph {
     GroupSet eligible = 0;
   };
 
-  const Added& added(TaskId task) const { return added_tasks_[task - graph_.task_count()]; }
+  const Added& added(TaskId task) const { return added_tasks_[task - fixed_tasks_]; }
 
   DataId add_datum(const Trace::AddedDatum& datum) {
     added_data_.push_back(datum);
@@ -136,14 +136,18 @@ class LiveGraph {
     task.eligible = scenario_.costs.eligible_groups(task.operation, footprint_bytes);
     if (trace_ != nullptr) trace_->added_tasks.push_back(task.source);
     added_tasks_.push_back(std::move(task));
-    return static_cast<TaskId>(task_count() - 1);
+    return static_cast<TaskId>(task_count_++);
   }
 
   const Scenario& scenario_;
   const TaskGraph& graph_;
   Trace* trace_;
+  // Nearly every call asks for one of these.
+  TaskId fixed_tasks_ = static_cast<TaskId>(graph_.task_count());
+  DataId fixed_data_ = static_cast<DataId>(graph_.data_count());
+  std::size_t task_count_ = fixed_tasks_;
   std::vector<bool> communicates_;  // by operation
-  IdTable<std::uint8_t> finished_{graph_.task_count()};
+  IdTable<std::uint8_t> finished_{fixed_tasks_};
   std::deque<Added> added_tasks_;
   std::vector<Trace::AddedDatum> added_data_;
 };

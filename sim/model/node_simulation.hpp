@@ -43,6 +43,9 @@ class NodeSimulation final : public ScenarioRuntime, public MemoryView {
   double transfer_s(DataId data, MemoryId memory) const override {
     return coherence_.estimate_transfer_s(data, memory);
   }
+  void add_transfer_times(DataId data, std::span<double> totals_s) const override {
+    coherence_.add_transfer_times(data, totals_s);
+  }
   Bytes free_bytes(MemoryId memory) const override {
     return machine().nodes()[memory].capacity_bytes - copies_.totals(memory).used_bytes;
   }

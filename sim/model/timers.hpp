@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -29,6 +30,7 @@ class Timers {
  private:
   using Index = std::uint32_t;
   static constexpr Index kNone = UINT32_MAX;
+  static constexpr std::size_t kRanks = 33;
   static constexpr double kNever = std::numeric_limits<double>::infinity();
 
   /// A timer and the binomial tree beneath it, whose children have the ranks from 0 up.
@@ -43,13 +45,14 @@ class Timers {
     Index elder_sibling;
   };
 
-  void merge_equal_ranks();
+  class Forest;
 
   std::vector<Node> nodes_;
   std::vector<Index> free_nodes_;
-  std::vector<Tree> roots_;      // with at most one of each rank
+  /// The first `root_count_`, with at most one of each rank. The other array has room for the next such list.
+  std::array<std::vector<Tree>, 2> roots_;
+  std::size_t root_count_ = 0;
   std::vector<Tree> new_roots_;  // pushed since the last pop; they precede the others, the newest first
-  std::vector<Tree> merged_;
   Index earliest_ = kNone;
   double next_date_s_ = kNever;
 };

@@ -71,7 +71,14 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
     host_groups |= worker.node == kHostRam ? GroupSet{1} << worker.group : 0;
   const IdTable<double> team_shares = least_team_shares(scenario, may_widen);
   TaskFloor latest;
+  std::pair<OperationId, GroupSet> latest_kind{kNoId, 0};
   const auto add_work = [&](OperationId operation, GroupSet eligible, std::uint64_t noise_key) {
+    // Like tasks mostly come in runs.
+    const std::pair kind(operation, eligible);
+    if (std::exchange(latest_kind, kind) == kind && noise.is_off()) {
+      work_s += latest.work_s;
+      return latest.fastest_s;
+    }
     double fastest_s = std::numeric_limits<double>::infinity();
     latest = {.on_host_s = fastest_s, .has_run = true};
     const auto sample_s = [&](GroupId group) {
@@ -102,10 +109,11 @@ LowerBounds lower_bounds(const Scenario& scenario, const Noise& noise, const IdT
       work_s += (after.second - before.second) * fastest_s[task] / (after.first - before.first);
     } else if (fates[task] == Fate::ran) {
       fastest_s[task] = add_work(graph.task(task).operation, costs.eligible_groups(task), task);
+      if (floors.empty()) continue;
+      floors[task] = latest;
       const WorkerId ranked = scenario.bound_worker(task);
       if (ranked != kNoId && scenario.machine.workers()[ranked].node != kHostRam)
-        latest.on_host_s = std::numeric_limits<double>::infinity();
-      if (!floors.empty()) floors[task] = latest;
+        floors[task].on_host_s = std::numeric_limits<double>::infinity();
     }
     if (fates[task] != Fate::unfolded) continue;
     std::uint32_t index = 0;

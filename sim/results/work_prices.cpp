@@ -24,11 +24,12 @@ using TaskCounts = std::vector<std::pair<TaskKind, double>>;
 TaskCounts count_kinds(const Scenario& scenario) {
   TaskCounts counts;
   std::map<TaskKind, std::size_t> positions;
+  std::size_t latest = 0;
   for (TaskId task = scenario.graph.first_counted_task(); task < scenario.graph.task_count(); ++task) {
     const TaskKind kind{scenario.graph.task(task).operation, scenario.costs.eligible_groups(task)};
-    const auto [position, is_new] = positions.try_emplace(kind, counts.size());
-    if (is_new) counts.emplace_back(kind, 0);
-    ++counts[position->second].second;
+    if (counts.empty() || counts[latest].first != kind) latest = positions.try_emplace(kind, counts.size()).first->second;
+    if (latest == counts.size()) counts.emplace_back(kind, 0);
+    ++counts[latest].second;
   }
   return counts;
 }

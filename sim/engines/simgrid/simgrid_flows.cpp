@@ -4,6 +4,7 @@
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
 #include <simgrid/s4u/NetZone.hpp>
+#include <unordered_map>
 
 namespace dagcast {
 namespace {
@@ -58,12 +59,14 @@ class SimgridFlows final : public Flows {
   void seal() override { root_->seal(); }
 
   void set_bandwidth(Wire wire, double bytes_per_s) override {
-    timeline_.prepare_change();
+    timeline_.note_changed_link();
     links_[wire]->set_bandwidth(bytes_per_s);
   }
 
   void start_flow(Endpoint source, Endpoint target, Bytes bytes, Clock& clock, std::function<void()> on_end) override {
-    timeline_.start_flow(hosts_[source], hosts_[target], bytes, clock, std::move(on_end));
+    const auto [route, is_new] = routes_.try_emplace(std::uint64_t{source} << 32 | target);
+    if (is_new) hosts_[source]->route_to(hosts_[target], route->second, nullptr);
+    timeline_.start_flow(route->second, bytes, clock, std::move(on_end));
   }
 
  private:
@@ -81,6 +84,7 @@ class SimgridFlows final : public Flows {
   s4u::NetZone* zone_ = nullptr;
   std::vector<s4u::Host*> hosts_;
   std::vector<s4u::Link*> links_;
+  std::unordered_map<std::uint64_t, std::vector<SimgridTimeline::Link*>> routes_;  // those used so far, by their ends
   std::uint64_t names_ = 0;
 };
 

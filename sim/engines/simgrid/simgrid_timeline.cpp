@@ -1,33 +1,52 @@
-// This drives SimGrid's network model directly, through headers that only the pinned version is sure to have. S4U's
-// activities and main loop would cost more than the sharing of the links does.
+// A flow is an action of SimGrid's network model, made through headers that only the pinned version is sure to have.
+// S4U's activities, its search for a route and its main loop would together cost more than the sharing of the links.
 
 #include "sim/engines/simgrid/simgrid_timeline.hpp"
 
 #include <cmath>
 #include <csignal>
-#include <simgrid/kernel/routing/NetPoint.hpp>
-#include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/Host.hpp>
-#include <src/kernel/EngineImpl.hpp>
-#include <src/kernel/resource/NetworkModel.hpp>
+#include <src/kernel/lmm/System.hpp>
+#include <src/kernel/resource/StandardLinkImpl.hpp>
 #include <stdexcept>
 #include <string>
 
 namespace dagcast {
-namespace {
 
-namespace s4u = simgrid::s4u;
+namespace resource = simgrid::kernel::resource;
 
-// SimGrid ends a flow at any date that is within a nanosecond of its end.
-constexpr double kClearlyEarlierS = 2e-9;
-constexpr double kNoDate = -1;
+/// The model updates what is left of it only when its share changes.
+class SimgridTimeline::Flow final : public resource::Action {
+ public:
+  Flow(resource::Model* model, Bytes bytes, Clock& clock, std::function<void()> on_end)
+      : Action(model, static_cast<double>(bytes), false),
+        clock_(clock),
+        on_end_(std::move(on_end)),
+        updated_at_s_(clock.now_s()) {}
 
-simgrid::kernel::EngineImpl* start_simgrid() {
-  if (s4u::Engine::has_instance()) throw std::logic_error("SimGrid allows one simulation per process");
-  // The model CM02 has no TCP slow start or protocol overhead, and links here have no latency for a window to bound.
+  void update_remains_lazy(double now_s) override {
+    update_remains(get_last_value() * (now_s - std::exchange(updated_at_s_, now_s)));
+    if (get_remains_no_update() <= 0) get_model()->get_action_heap().remove(this);
+    set_last_value(get_rate());
+  }
+  double get_remains() override { return get_remains_no_update(); }
+
+  void end() const {
+    on_end_();
+    clock_.end_event();
+  }
+
+ private:
+  Clock& clock_;
+  std::function<void()> on_end_;
+  double updated_at_s_;
+};
+
+SimgridTimeline::SimgridTimeline() {
+  if (simgrid::s4u::Engine::has_instance()) throw std::logic_error("SimGrid allows one simulation per process");
+  // The model CM02 has no TCP slow start or protocol overhead.
   std::vector<std::string> words{"dagcast", "--log=root.thresh:error", "--cfg=network/model:CM02",
-                                 "--cfg=network/crosstraffic:0", "--cfg=debug/clean-atexit:no"};
+                                 "--cfg=debug/clean-atexit:no"};
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -35,18 +54,12 @@ simgrid::kernel::EngineImpl* start_simgrid() {
   arguments.push_back(nullptr);
   // SimGrid answers Ctrl-C with a report on its actors and status 1.
   const auto on_interrupt = std::signal(SIGINT, SIG_DFL);
-  // Never destroyed: after an error it holds flows whose targets are gone.
-  [[maybe_unused]] static const auto* const kEngine = new s4u::Engine(&count, arguments.data());
+  // Never destroyed: after an error it holds flows that are gone.
+  [[maybe_unused]] static const auto* const kEngine = new simgrid::s4u::Engine(&count, arguments.data());
   std::signal(SIGINT, on_interrupt);
-  return simgrid::kernel::EngineImpl::get_instance();
 }
 
-}  // namespace
-
-SimgridTimeline::SimgridTimeline() : engine_(start_simgrid()) {}
-
 void SimgridTimeline::run() {
-  engine_->seal_platform();
   while (advance()) {
     for (bool has_run = true; has_run;) {
       has_run = run_due_timers();
@@ -57,54 +70,39 @@ void SimgridTimeline::run() {
 
 bool SimgridTimeline::advance() {
   if (std::exchange(are_shares_stale_, false) && network_ != nullptr) {
-    const double left_s = network_->next_occurring_event(simgrid_date_s_);
-    next_flow_end_s_ = left_s < 0 ? std::numeric_limits<double>::infinity() : simgrid_date_s_ + left_s;
+    network_->next_occurring_event_lazy(now_s());
+    const resource::ActionHeap& ends = network_->get_action_heap();
+    next_flow_end_s_ = ends.empty() ? std::numeric_limits<double>::infinity() : ends.top_date();
   }
-  const double timer_s = next_timer_s();
-  const double date_s = std::min(timer_s, next_flow_end_s_);
+  const double date_s = std::min(next_timer_s(), next_flow_end_s_);
   if (std::isinf(date_s)) return false;
-  // SimGrid adds a difference to its clock, which is exact as long as the clock no more than doubles.
-  if (date_s > 2 * simgrid_date_s_) {
-    catch_up();
-  } else if (timer_s < next_flow_end_s_ - kClearlyEarlierS) {
-    move_to(timer_s);
-    return true;
-  }
-  engine_->solve(std::isinf(timer_s) ? kNoDate : timer_s);
-  simgrid_date_s_ = s4u::Engine::get_clock();
-  move_to(simgrid_date_s_);
+  // As SimGrid moves its own clock, to the last digit. Flows that end within its precision of a date end then.
+  move_to(now_s() + std::max(0.0, date_s - now_s()));
+  if (next_flow_end_s_ - now_s() >= sg_surf_precision) return true;
+  for (resource::ActionHeap& ends = network_->get_action_heap(); !ends.empty() && ends.top_date() - now_s() < sg_surf_precision;)
+    ended_.push_back(static_cast<Flow*>(ends.pop()));  // NOLINT(*-static-cast-downcast): the model has no other actions
   are_shares_stale_ = true;
   return true;
 }
 
-void SimgridTimeline::catch_up() {
-  if (simgrid_date_s_ == now_s()) return;
-  engine_->solve(now_s());
-  simgrid_date_s_ = now_s();
-}
-
-void SimgridTimeline::prepare_change() {
-  catch_up();
+void SimgridTimeline::start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock, std::function<void()> on_end) {
+  if (route.empty()) throw std::logic_error("a flow has no route");
+  network_ = route.front()->get_model();
+  double most_bytes_per_s = std::numeric_limits<double>::infinity();
+  for (const Link* link : route) most_bytes_per_s = std::min(most_bytes_per_s, link->get_bandwidth());
+  Flow* flow = std::pmr::polymorphic_allocator<>(&memory_).new_object<Flow>(network_, bytes, clock, std::move(on_end));
+  simgrid::kernel::lmm::System& shares = *network_->get_maxmin_system();
+  flow->set_variable(shares.variable_new(flow, 1, most_bytes_per_s, route.size()));
+  for (const Link* link : route) shares.expand(link->get_constraint(), flow->get_variable(), 1);
   are_shares_stale_ = true;
 }
 
-void SimgridTimeline::start_flow(s4u::Host* source, s4u::Host* target, Bytes bytes, Clock& clock,
-                                 std::function<void()> on_end) {
-  prepare_change();
-  if (network_ == nullptr) network_ = source->get_netpoint()->get_englobing_zone()->get_network_model().get();
-  constexpr double kAnyRate = -1;
-  flows_.emplace(network_->communicate(source, target, static_cast<double>(bytes), kAnyRate), Flow{&clock, std::move(on_end)});
-}
-
 void SimgridTimeline::end_flows() {
-  // Flows end only where SimGrid's clock has just moved.
-  if (network_ == nullptr || !are_shares_stale_) return;
-  while (simgrid::kernel::resource::Action* action = network_->extract_done_action()) {
-    const Flow flow = std::move(flows_.extract(action).mapped());
-    flow.on_end();
-    flow.clock->end_event();
-    action->unref();
+  for (Flow* flow : ended_) {
+    flow->end();
+    std::pmr::polymorphic_allocator<>(&memory_).delete_object(flow);
   }
+  ended_.clear();
 }
 
 }  // namespace dagcast

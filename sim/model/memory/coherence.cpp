@@ -1,14 +1,23 @@
 #include "sim/model/memory/coherence.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 #include <tuple>
 
 namespace dagcast {
 
+Coherence::Coherence(const LiveGraph& graph, CopyTable& copies, Memories& memories, Agenda& agenda)
+    : machine_(graph.scenario().machine), copies_(copies), memories_(memories), agenda_(agenda),
+      hops_(machine_.nodes().size() * machine_.nodes().size()) {
+  for (const Route& route : machine_.routes())
+    hops_[route.target * machine_.nodes().size() + route.source] = {route.link.latency_s, route.estimated_bytes_per_s};
+}
+
 // Load is ignored, and the lowest memory wins a tie.
 RouteId Coherence::quickest_route(DataId data, MemoryId target) const {
-  const Bytes bytes = graph_.size_bytes(data);
+  const Bytes bytes = copies_.datum(data).size_bytes;
   RouteId best = kNoId;
   double best_s = std::numeric_limits<double>::infinity();
   std::uint32_t unseen_copies = copies_.datum(data).valid_copies;
@@ -26,11 +35,35 @@ RouteId Coherence::quickest_route(DataId data, MemoryId target) const {
 double Coherence::estimate_transfer_s(DataId data, MemoryId memory) const {
   const Copy& copy = copies_.copy(data, memory);
   if (copy.valid || copy.requests > 0 || copies_.datum(data).valid_copies == 0) return 0;
-  const Bytes bytes = graph_.size_bytes(data);
+  const Bytes bytes = copies_.datum(data).size_bytes;
   if (bytes == 0) return 0;
   const RouteId direct = quickest_route(data, memory);
   if (direct != kNoId) return machine_.routes()[direct].estimate_s(bytes);
   return machine_.estimate_transfer_s(machine_.routes()[quickest_route(data, kHostRam)].source, memory, bytes);
+}
+
+void Coherence::add_transfer_times(DataId data, std::span<double> totals_s) const {
+  const auto bytes = static_cast<double>(copies_.datum(data).size_bytes);
+  if (bytes == 0 || copies_.datum(data).valid_copies == 0) return;
+  // Listed without branches, which would often be mispredicted. Host RAM and a disk come beside the devices.
+  std::array<MemoryId, kMaxDeviceMemories + 2> sources;  // NOLINT(*-member-init)
+  std::array<MemoryId, kMaxDeviceMemories + 2> targets;  // NOLINT(*-member-init)
+  std::size_t source_count = 0;
+  std::size_t target_count = 0;
+  for (MemoryId memory = 0; memory < totals_s.size(); ++memory) {
+    const Copy& copy = copies_.copy(data, memory);
+    sources[source_count] = targets[target_count] = memory;
+    source_count += static_cast<std::size_t>(copy.valid);
+    target_count += static_cast<std::size_t>((copy.requests | static_cast<std::uint32_t>(copy.valid)) == 0);
+  }
+  for (const MemoryId target : std::span(targets).first(target_count)) {
+    double least_s = std::numeric_limits<double>::infinity();
+    for (const MemoryId source : std::span(sources).first(source_count)) {
+      const Hop& hop = hops_[target * totals_s.size() + source];
+      least_s = std::min(least_s, hop.latency_s + bytes / hop.bytes_per_s);
+    }
+    totals_s[target] += std::isinf(least_s) ? estimate_transfer_s(data, target) : least_s;
+  }
 }
 
 bool Coherence::try_begin_use(std::span<const Access> accesses, Client client, MemoryId memory) {

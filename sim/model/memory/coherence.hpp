@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -10,8 +11,7 @@ namespace dagcast {
 /// The rules that keep copies right: which copy a reader may take, and when a writer may start.
 class Coherence {
  public:
-  Coherence(const LiveGraph& graph, CopyTable& copies, Memories& memories, Agenda& agenda)
-      : graph_(graph), machine_(graph.scenario().machine), copies_(copies), memories_(memories), agenda_(agenda) {}
+  Coherence(const LiveGraph& graph, CopyTable& copies, Memories& memories, Agenda& agenda);
 
   bool needs_transfer(Access access) const {
     return access.needs_value() && copies_.datum(access.data).valid_copies > 0;
@@ -24,6 +24,7 @@ class Coherence {
   RouteId quickest_route(DataId data, MemoryId target) const;
   /// See RuntimeView::transfer_s.
   double estimate_transfer_s(DataId data, MemoryId memory) const;
+  void add_transfer_times(DataId data, std::span<double> totals_s) const;
 
   /// Invalidates the other copies of the data that are written. False if one of those is in transfer; the client is
   /// then resumed when it is worth trying again.
@@ -37,11 +38,17 @@ class Coherence {
   void resume_writers();
 
  private:
-  const LiveGraph& graph_;
+  /// A route's estimate, apart from the rest of the route so that a search reads few bytes.
+  struct Hop {
+    double latency_s = std::numeric_limits<double>::infinity();
+    double bytes_per_s = 1;
+  };
+
   const Machine& machine_;
   CopyTable& copies_;
   Memories& memories_;
   Agenda& agenda_;
+  std::vector<Hop> hops_;  // by target, then by source
   std::vector<Client> waiting_writers_;
 };
 

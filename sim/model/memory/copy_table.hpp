@@ -24,12 +24,15 @@ struct Copy {
   Departure departure : 2 = Departure::none;
 
   CopyStatus status() const { return {valid, allocated, loading, requests > 0}; }
+  bool is_pinned() const { return (pins | static_cast<std::uint32_t>(is_protected)) != 0; }
+  bool is_pinned_or_held() const { return (pins | holds | static_cast<std::uint32_t>(is_protected)) != 0; }
   Protection protection() const {
-    return pins > 0 || is_protected ? Protection::pinned : (holds > 0 ? Protection::held : Protection::none);
+    return is_pinned() ? Protection::pinned : (holds > 0 ? Protection::held : Protection::none);
   }
 };
 
 struct DatumState {
+  Bytes size_bytes = 0;
   std::uint32_t valid_copies = 0;
   std::uint32_t transfers = 0;  // under way, or promised to an eviction; a write waits for them
   std::uint32_t writers = 0;    // launched tasks
@@ -62,11 +65,16 @@ class CopyTable {
   void attach(EvictionPolicy& eviction, bool records_changes) {
     eviction_ = &eviction;
     records_changes_ = records_changes;
+    tells_eviction_.resize(memory_count_);
+    for (MemoryId memory = 0; memory < memory_count_ && !eviction.reads_copies_when_short(); ++memory) note_shortage(memory);
   }
+
+  /// Before the eviction policy is asked for a victim.
+  void note_shortage(MemoryId memory) { tells_eviction_[memory] = machine_.evicts(memory) ? 1 : 0; }
 
   void cover_new_data() {
     copies_.resize(graph_.data_count() * memory_count_);
-    data_.resize(graph_.data_count());
+    while (data_.size() < graph_.data_count()) data_.push_back({graph_.size_bytes(static_cast<DataId>(data_.size()))});
   }
 
   MemoryId memory_count() const { return static_cast<MemoryId>(memory_count_); }
@@ -84,23 +92,19 @@ class CopyTable {
     Copy& target = copies_[data * memory_count_ + memory];
     const Copy before = target;
     apply(target);
-    const Protection was = before.protection();
-    const Protection is = target.protection();
     const bool has_new_status = before.status() != target.status();
-    if (was == is && !has_new_status) return;
+    if (before.is_pinned() == target.is_pinned() && before.is_pinned_or_held() == target.is_pinned_or_held() && !has_new_status) return;
 
-    const Bytes bytes = graph_.size_bytes(data);
-    const auto shift = [&](Bytes& total, bool counted, bool counts) {
-      total += (counts ? bytes : 0) - (counted ? bytes : 0);
-    };
+    // Unsigned sums wrap, so a loss is added too.
+    const Bytes had_bytes = data_[data].size_bytes * static_cast<Bytes>(before.allocated);
+    const Bytes has_bytes = data_[data].size_bytes * static_cast<Bytes>(target.allocated);
+    const auto gain = [&](bool counted, bool counts) { return has_bytes * static_cast<Bytes>(counts) - had_bytes * static_cast<Bytes>(counted); };
     Totals& sums = totals_[memory];
-    shift(sums.used_bytes, before.allocated, target.allocated);
-    shift(sums.pinned_bytes, before.allocated && was == Protection::pinned,
-          target.allocated && is == Protection::pinned);
-    shift(sums.protected_bytes, before.allocated && was != Protection::none,
-          target.allocated && is != Protection::none);
+    sums.used_bytes += gain(true, true);
+    sums.pinned_bytes += gain(before.is_pinned(), target.is_pinned());
+    sums.protected_bytes += gain(before.is_pinned_or_held(), target.is_pinned_or_held());
     if (has_new_status && records_changes_) agenda_.copy_changed(data, memory);
-    if (machine_.evicts(memory)) eviction_->changed(data, memory);
+    if (tells_eviction_[memory] != 0) eviction_->changed(data, memory);
     if (before.valid != target.valid) count_valid_copy(data, target.valid);
   }
 
@@ -122,7 +126,7 @@ class CopyTable {
     const std::uint32_t count = data_[data].valid_copies += gained ? 1 : -1;
     if (count != (gained ? 2U : 1U)) return;
     for (MemoryId memory = 0; memory < memory_count_; ++memory) {
-      if (copy(data, memory).valid && machine_.evicts(memory)) eviction_->changed(data, memory);
+      if (tells_eviction_[memory] != 0 && copy(data, memory).valid) eviction_->changed(data, memory);
     }
   }
 
@@ -134,6 +138,7 @@ class CopyTable {
   std::vector<DatumState> data_;
   std::vector<Totals> totals_;
   EvictionPolicy* eviction_ = nullptr;
+  std::vector<std::uint8_t> tells_eviction_;  // of changes, by memory
   bool records_changes_ = false;
 };
 

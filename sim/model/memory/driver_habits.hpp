@@ -29,8 +29,8 @@ class DriverHabits {
   virtual bool prefetch_is_a_use() const { return true; }
   /// Whether a prefetch joins another request for the same copy, and ends with it.
   virtual bool shares_prefetches() const { return false; }
-  /// Whether a finished prefetch invalidates the datum's other copies at once.
-  virtual bool prefetch_takes_ownership(Access /*access*/) const { return false; }
+  /// Whether a finished prefetch for a task that writes invalidates the datum's other copies at once.
+  virtual bool prefetch_takes_ownership() const { return false; }
   /// Whether a prefetched copy stays closed to other prefetches after its task is popped.
   virtual bool keeps_hold(Access /*access*/) const { return false; }
 };

@@ -116,6 +116,7 @@ void Memories::choose_victims(Shortage shortage) {
   if (room_is_coming() || !fits_beside(shortage.is_prefetch ? totals.protected_bytes : totals.pinned_bytes)) return;
 
   while (!(has_room(memory, shortage.wanted_bytes) || room_is_coming()) || eviction_->evicts_more(shortage)) {
+    copies_.note_shortage(memory);
     const std::optional<DataId> victim = eviction_->victim(shortage);
     if (!shortage.is_prefetch) states_[memory].was_refused = !victim && !has_room(memory, shortage.wanted_bytes);
     if (!victim) return;

@@ -13,6 +13,12 @@ using State = Request::State;
 }  // namespace
 
 Request::Id Requests::post(Request request) {
+  // Most prefetches find their datum there.
+  if (request.purpose == Purpose::prefetch && system_.coherence.is_satisfied(request.access, request.target)) {
+    const Request::Id id = requests_.add(request);
+    hold(id);
+    return id;
+  }
   request.is_counted = system_.coherence.needs_transfer(request.access) &&
                        !system_.copies.copy(request.access.data, request.target).valid;
   const bool joins_another = request.is_counted && request.purpose == Purpose::prefetch &&
@@ -136,8 +142,8 @@ void Requests::hold(Request::Id id) {
   const DataId data = request.access.data;
   request.state = State::holding;
   system_.copies.edit(data, request.target, [](Copy& copy) { ++copy.holds; });
-  if (system_.habits.prefetch_takes_ownership(request.access) && system_.copies.copy(data, request.target).valid &&
-      system_.copies.datum(data).transfers == 0) {
+  if (request.access.mode != AccessMode::read && system_.copies.copy(data, request.target).valid &&
+      system_.copies.datum(data).transfers == 0 && system_.habits.prefetch_takes_ownership()) {
     system_.copies.make_owner(data, request.target);
   }
 }
