@@ -51,10 +51,10 @@ class Agenda {
   // Handling an item may add more.
   template <class Item, class Handler>
   static bool drain(std::vector<Item>& items, Handler handle) {
+    if (items.empty()) return false;
     for (std::size_t i = 0; i < items.size(); ++i) handle(Item(items[i]));  // NOLINT(modernize-loop-convert)
-    const bool had_any = !items.empty();
     items.clear();
-    return had_any;
+    return true;
   }
 
   bool run_actions() {

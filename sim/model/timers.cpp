@@ -1,103 +1,90 @@
 #include "sim/model/timers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 #include <span>
-#include <utility>
 
 namespace dagcast {
 
-void Timers::push(const Timer& timer) {
-  if (free_nodes_.empty()) {
-    free_nodes_.push_back(static_cast<Index>(nodes_.size()));
-    nodes_.emplace_back();
-  }
-  const Index node = free_nodes_.back();
-  free_nodes_.pop_back();
-  nodes_[node] = {timer, kNone, kNone};
-  new_roots_.push_back({timer.date_s, node, 0});
-  if (timer.date_s >= next_date_s_) return;
-  earliest_ = node;
-  next_date_s_ = timer.date_s;
-}
-
-/// Takes trees one by one, and joins those of equal rank. The earlier root stays in its place.
+/// Takes trees one by one, and joins those of equal rank. The earlier root of two stays in its place.
 class Timers::Forest {
  public:
-  Forest(Node* nodes, Tree* trees) : nodes_(nodes), trees_(trees) {}  // NOLINT(*-member-init): see `ranks_`
+  // NOLINTNEXTLINE(*-member-init): `ranks_` says which entries of the arrays are set
+  Forest(Node* nodes, std::uint8_t* ranks_by_place) : nodes_(nodes), ranks_by_place_(ranks_by_place) {}
 
-  [[gnu::always_inline]] void add(Tree tree) {
-    std::uint32_t place = count_++;
-    for (; (ranks_ >> tree.rank & 1) != 0; ++tree.rank) {
-      ranks_ ^= std::uint64_t{1} << tree.rank;
-      const std::uint32_t other_place = places_[tree.rank];
-      const Tree other = trees_[other_place];
-      // Without a branch, which would be mispredicted every other time.
-      const std::uint32_t loses = -static_cast<std::uint32_t>(tree.date_s > other.date_s);
-      const Index nodes_to_swap = (tree.node ^ other.node) & loses;
-      const std::uint32_t places_to_swap = (place ^ other_place) & loses;
-      const Index child = other.node ^ nodes_to_swap;
-      tree.node ^= nodes_to_swap;
-      tree.date_s = std::min(tree.date_s, other.date_s);
+  // Its choices are masks and not branches, which would be mispredicted every other time.
+  [[gnu::always_inline]] void add(Index root, std::uint32_t rank) {
+    double date_s = nodes_[root].timer.date_s;
+    std::uint32_t place = places_taken_++;
+    for (; (ranks_ >> rank & 1) != 0; ++rank) {
+      ranks_ ^= std::uint64_t{1} << rank;
+      const std::uint32_t loses = -static_cast<std::uint32_t>(date_s > dates_s_[rank]);
+      const Index roots_to_swap = (root ^ roots_[rank]) & loses;
+      const std::uint32_t places_to_swap = (place ^ places_[rank]) & loses;
+      const Index child = roots_[rank] ^ roots_to_swap;
+      root ^= roots_to_swap;
       place ^= places_to_swap;
-      trees_[other_place ^ places_to_swap].node = kNone;
-      nodes_[child].elder_sibling = std::exchange(nodes_[tree.node].last_child, child);
+      date_s = std::min(date_s, dates_s_[rank]);
+      ranks_by_place_[places_[rank] ^ places_to_swap] = kGap;
+      nodes_[child].elder_sibling = std::exchange(nodes_[root].last_child, child);
     }
-    ranks_ |= std::uint64_t{1} << tree.rank;
-    trees_[places_[tree.rank] = place] = tree;
-    earliest_ ^= (earliest_ ^ tree.node) & -static_cast<Index>(tree.date_s <= earliest_s_);
-    earliest_s_ = std::min(earliest_s_, tree.date_s);
+    ranks_ |= std::uint64_t{1} << rank;
+    dates_s_[rank] = date_s;
+    roots_[rank] = root;
+    places_[rank] = place;
+    ranks_by_place_[place] = static_cast<std::uint8_t>(rank);
+    earliest_.consider(root, date_s);
   }
 
-  /// Closes the gaps that the joined trees left, and returns how many remain.
-  std::size_t compact() {
-    std::size_t kept = 0;
-    for (std::uint32_t place = 0; place < count_; ++place) {
-      trees_[kept] = trees_[place];
-      kept += trees_[kept].node == kNone ? 0 : 1;
+  /// In the order of their places. Returns how many there are.
+  std::size_t list_roots(std::array<Root, kRanks>& list, Earliest& earliest) {
+    roots_[kGap] = kNone;
+    dates_s_[kGap] = kNever;
+    std::size_t count = 0;
+    for (const std::uint8_t rank : std::span(ranks_by_place_, places_taken_)) {
+      list[count] = {roots_[rank], rank};
+      earliest.consider(roots_[rank], dates_s_[rank]);
+      count += rank == kGap ? 0 : 1;
     }
-    return kept;
+    return count;
   }
-  Index earliest() const { return earliest_; }
-  double earliest_s() const { return earliest_s_; }
+  /// In the order in which the trees came, which may break a tie otherwise than that of their places.
+  Earliest earliest() const { return earliest_; }
 
  private:
+  // No tree is that large.
+  static constexpr std::uint8_t kGap = kRanks - 1;
+
   Node* nodes_;
-  Tree* trees_;
-  std::uint32_t count_ = 0;
-  std::uint64_t ranks_ = 0;  // a bit for each that has a tree, and so a place
+  std::uint8_t* ranks_by_place_;
+  std::uint32_t places_taken_ = 0;
+  std::uint64_t ranks_ = 0;  // a bit for each that has a tree
+  std::array<double, kRanks> dates_s_;
+  std::array<Index, kRanks> roots_;
   std::array<std::uint32_t, kRanks> places_;
-  Index earliest_ = kNone;
-  double earliest_s_ = kNever;
+  Earliest earliest_;
 };
 
-// The other roots come first, and then the children of the earliest.
-Timer Timers::pop() {
-  const Index popped = earliest_;
-  free_nodes_.push_back(popped);
-  roots_[0].swap(roots_[1]);
-  if (const std::size_t room = new_roots_.size() + 2 * kRanks; roots_[0].size() < room) roots_[0].resize(2 * room);
-  Forest forest(nodes_.data(), roots_[0].data());
-  for (const Tree& tree : std::views::reverse(new_roots_)) {
-    if (tree.node != popped) forest.add(tree);
+// The other roots come first, and then the popped one's children.
+void Timers::join_roots_without(Index popped) {
+  if (const std::size_t places = new_roots_.size() + 2 * kRanks; ranks_by_place_.size() < places)
+    ranks_by_place_.resize(2 * places);
+  Forest forest(nodes_.data(), ranks_by_place_.data());
+  for (const Index root : std::views::reverse(new_roots_)) {
+    if (root != popped) forest.add(root, 0);
   }
-  new_roots_.clear();
-  for (const Tree& tree : std::span(roots_[1]).first(root_count_)) {
-    if (tree.node != popped) forest.add(tree);
+  for (const Root root : std::span(old_roots_).first(old_root_count_)) {
+    if (root.node != popped) forest.add(root.node, root.rank);
   }
   std::array<Index, kRanks> children;  // NOLINT(*-member-init): `count` says how many are set
   std::uint32_t count = 0;
   for (Index child = nodes_[popped].last_child; child != kNone; child = nodes_[child].elder_sibling)
     children[count++] = child;
-  for (std::uint32_t rank = 0; rank < count; ++rank) {
-    const Index child = children[count - 1 - rank];
-    forest.add({nodes_[child].timer.date_s, child, rank});
-  }
-  root_count_ = forest.compact();
+  for (std::uint32_t rank = 0; rank < count; ++rank) forest.add(children[count - 1 - rank], rank);
+  Earliest earliest_listed;
+  old_root_count_ = forest.list_roots(old_roots_, earliest_listed);
+  earliest_old_root_ = earliest_listed;
   earliest_ = forest.earliest();
-  next_date_s_ = forest.earliest_s();
-  return nodes_[popped].timer;
 }
 
 }  // namespace dagcast

@@ -63,7 +63,7 @@ void SimgridTimeline::run() {
   while (advance()) {
     for (bool has_run = true; has_run;) {
       has_run = run_due_timers();
-      end_flows();
+      if (!ended_.empty()) end_flows();
     }
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "core/graph/access.hpp"
 #include "platforms/machine.hpp"
 
@@ -7,6 +9,18 @@ namespace dagcast {
 
 /// From the most to the least urgent.
 enum class Urgency : std::uint8_t { fetch, prefetch, background };
+
+/// Transfers on two different routes wait for each other if one of them blocks the memory that the other loads.
+struct Turns {
+  static constexpr MemoryId kBlocksNothing = kNoId - 1;
+
+  MemoryId loaded = kNoId;
+  std::array<MemoryId, 2> blocked{kBlocksNothing, kBlocksNothing};
+
+  bool meet(const Turns& other) const {
+    return blocked[0] == other.loaded || blocked[1] == other.loaded || other.blocked[0] == loaded || other.blocked[1] == loaded;
+  }
+};
 
 /// How the threads that move a runtime's data depart from what the hardware allows. This class has no such habit; a
 /// runtime's own overrides what differs.
@@ -20,8 +34,7 @@ class DriverHabits {
   }
   /// Whether a device's worker does nothing else while a victim is written back.
   virtual bool stops_for_write_backs() const { return false; }
-  /// Whether transfers on two different routes wait for each other.
-  virtual bool take_turns(const Route& /*one*/, const Route& /*other*/) const { return false; }
+  virtual Turns turns_of(const Route& /*route*/) const { return {}; }
   /// When a driver that has spent time on an allocation next looks at its queues, if its thread is free from that date.
   virtual double next_pass_s(double /*free_at_s*/) const { return 0; }
 

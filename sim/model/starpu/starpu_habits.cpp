@@ -14,9 +14,9 @@ class StarpuHabits final : public DriverHabits {
            !(is_mid_kernel && settings_.eviction_waits_for_kernel);
   }
   bool stops_for_write_backs() const override { return settings_.write_back_blocks_worker; }
-  bool take_turns(const Route& one, const Route& other) const override {
-    return settings_.peer_copies_block_uploads &&
-           (is_peer_copy_at(one, other.target) || is_peer_copy_at(other, one.target));
+  Turns turns_of(const Route& route) const override {
+    const bool blocks = settings_.peer_copies_block_uploads && route.source != kHostRam && route.target != kHostRam;
+    return blocks ? Turns{route.target, {route.source, route.target}} : Turns{route.target};
   }
   // It first sees to its tasks, which takes a poll of each of its two memories.
   double next_pass_s(double free_at_s) const override { return free_at_s + 2 * settings_.poll_overhead_s; }
@@ -31,10 +31,6 @@ class StarpuHabits final : public DriverHabits {
   }
 
  private:
-  static bool is_peer_copy_at(const Route& route, MemoryId memory) {
-    return route.source != kHostRam && route.target != kHostRam && (memory == route.source || memory == route.target);
-  }
-
   const RuntimeSettings& settings_;
 };
 

@@ -33,17 +33,17 @@ void Driver::end_wait(MemoryId memory) {
 
 // A fetch that finds no room holds back the prefetches, which would take the room that it waits for.
 void Driver::make_pass(MemoryId memory) {
-  const bool has_room = !system_.memories.is_blocked(memory) && drain(queues_.incoming(memory), Urgency::fetch);
-  if (has_room) drain(queues_.incoming(memory), Urgency::prefetch);
+  const bool has_room = !system_.memories.is_blocked(memory) && drain(memory, queues_.incoming(memory), Urgency::fetch);
+  if (has_room) drain(memory, queues_.incoming(memory), Urgency::prefetch);
   if (memory != kHostRam) threads_.set_device_state(memory, !has_room, system_.memories.is_blocked(memory));
-  if (memory == system_.machine.disk()) drain(queues_.incoming(memory), Urgency::background);
+  if (memory == system_.machine.disk()) drain(memory, queues_.incoming(memory), Urgency::background);
   post_write_backs();
   if (system_.allocator.has_pending_free(memory)) {
     requests_.resume_device(memory);
     return;
   }
   for (const Urgency urgency : {Urgency::fetch, Urgency::prefetch, Urgency::background}) {
-    if (!drain(queues_.outgoing(memory), urgency)) break;
+    if (!drain(memory, queues_.outgoing(memory), urgency)) break;
   }
   post_write_backs();
 }
@@ -76,13 +76,8 @@ bool Driver::yields_host_ram(const Request& request) const {
          !system_.memories.is_writing_back(kHostRam);
 }
 
-// False if it stopped for lack of room.
-bool Driver::drain(const std::vector<ChannelId>& channels, Urgency urgency) {
-  if (channels.empty()) return true;
-  const MemoryId memory = queues_.driver(channels.front());
-  for (const ChannelId channel : channels) {
-    if (!queues_.has_queued(memory, urgency)) break;
-    int started = 0;
+bool Driver::drain_channel(ChannelId channel, Urgency urgency) {
+  int started = 0;
     for (Request::Id id = queues_.next(channel, urgency); id != kNoId; id = queues_.next(channel, urgency)) {
       if (started++ >= RequestQueues::most_at_once(urgency) && pass_has_allocated_) break;
       const Request& request = requests_[id];
@@ -99,7 +94,6 @@ bool Driver::drain(const std::vector<ChannelId>& channels, Urgency urgency) {
       } else {
         requests_.dispatch(id);
       }
-    }
   }
   return true;
 }

@@ -52,7 +52,13 @@ class Driver {
   void post_write_backs();
   bool allocate(const Request& request, ChannelId channel, Urgency urgency);
   bool yields_host_ram(const Request& request) const;
-  bool drain(const std::vector<ChannelId>& channels, Urgency urgency);
+  /// False if it stopped for lack of room.
+  bool drain(MemoryId memory, const std::vector<ChannelId>& channels, Urgency urgency) {
+    return !queues_.has_queued(memory, urgency) || std::ranges::all_of(channels, [&](ChannelId channel) {
+      return queues_.next(channel, urgency) == kNoId || drain_channel(channel, urgency);
+    });
+  }
+  bool drain_channel(ChannelId channel, Urgency urgency);
   void start_transfer(Request::Id id, ChannelId channel);
   double stride_gaps_s(DataId data, const Route& route) const;
   void accept_arrival(Request::Id id);

@@ -54,7 +54,8 @@ MemoryLinks::MemoryLinks(const Machine& machine, std::uint32_t like_ranks, const
 
 void MemoryLinks::send(RouteId route, Bytes bytes, double earliest_s, std::uint32_t token, bool is_by_library,
                        double gaps_s) {
-  Transfer transfer{&machine_.routes()[route], bytes, earliest_s, token, ++sent_, is_by_library, gaps_s};
+  const Route& way = machine_.routes()[route];
+  Transfer transfer{&way, bytes, earliest_s, ++sent_, gaps_s, is_by_library ? Turns{} : habits_.turns_of(way), token};
   for (const Transfer& earlier : pending_) transfer.blockers += must_wait(transfer, earlier) ? 1 : 0;
   pending_.push_back(transfer);
   if (transfer.blockers == 0) begin(pending_.back());
@@ -71,9 +72,8 @@ void MemoryLinks::after_current_transfers(std::function<void()> then) {
   lift_barriers();
 }
 
-bool MemoryLinks::must_wait(const Transfer& later, const Transfer& earlier) const {
-  return later.route == earlier.route ||
-         (!later.is_by_library && !earlier.is_by_library && habits_.take_turns(*later.route, *earlier.route));
+bool MemoryLinks::must_wait(const Transfer& later, const Transfer& earlier) {
+  return later.route == earlier.route || later.turns.meet(earlier.turns);
 }
 
 std::vector<MemoryLinks::Transfer>::iterator MemoryLinks::find(std::uint32_t token) {

@@ -34,14 +34,14 @@ class MemoryLinks {
     const Route* route;
     Bytes bytes;
     double start_s;
-    std::uint32_t token;
     std::uint64_t serial;
-    bool is_by_library;
     double gaps_s;
+    Turns turns;
+    std::uint32_t token;
     int blockers = 0;
   };
 
-  bool must_wait(const Transfer& later, const Transfer& earlier) const;
+  static bool must_wait(const Transfer& later, const Transfer& earlier);
   std::vector<Transfer>::iterator find(std::uint32_t token);
   void begin(Transfer& transfer);
   void narrow_link(const Transfer& transfer, double gaps_s);
