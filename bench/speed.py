@@ -6,6 +6,7 @@ machine hits them all alike.
 """
 
 import argparse
+import functools
 import itertools
 import json
 import os
@@ -83,6 +84,63 @@ def report_against_starpu(repeats: int) -> None:
                 ]
             )
     print_table([*rows, ["geometric mean", "", "", f"{statistics.geometric_mean(speedups):.0f}", "", ""]])
+
+
+def report_training_against_starpu(repeats: int) -> None:
+    rows = [["a step of llama3-1b on h100", "tasks", "simgrid", "starpu", "times faster"]]
+    speedups = []
+    for scheduler in ("eager", "lws", "dmda", "dmdas"):
+        run = dagcast("run", "h100", "llama3-1b:batch=8,microbatch=1", scheduler, "--set=devices.cpu.count=0")
+        ours, theirs = typical([run, [*run, "--engine", "starpu"]], repeats)
+        speedups.append(theirs.wall_s / ours.wall_s)
+        times = [f"{ours.wall_s:.3f} s", f"{theirs.wall_s:.2f} s", f"{speedups[-1]:.0f}"]
+        rows.append([scheduler, f"{ours.result()['tasks']:,}", *times])
+    print_table([*rows, ["geometric mean", "", "", "", f"{statistics.geometric_mean(speedups):.0f}"]])
+
+
+def write_rewriting_chain(folder: str, count: int) -> str:
+    """A WfFormat workflow in which each task reads and writes the same file."""
+    files = [{"link": link, "name": "state", "sizeInBytes": 1000} for link in ("input", "output")]
+    tasks = [
+        {"name": f"t{task}", "runtimeInSeconds": 1, "parents": [f"t{task - 1}"] if task else [], "files": files}
+        for task in range(count)
+    ]
+    path = Path(folder, f"chain{count}.json")
+    path.write_text(json.dumps({"schemaVersion": "1.4", "workflow": {"tasks": tasks}}))
+    return str(path)
+
+
+def report_growth(repeats: int) -> None:
+    """Cases in which a choice could look at every worker, or at every task that shares a datum."""
+    two_gpus = [f"--set=devices.{change}" for change in ("cpu.count=0", "gpu.count=2", "gpu.memory=500MiB")]
+    rows = [["us for each task or transfer", "sizes", "small", "large", "ratio"]]
+
+    def add(name: str, sizes: tuple[int, int], command: Callable[[int], list[str]]) -> None:
+        timings = typical([command(size) for size in sizes], repeats)
+        small, large = (1e6 * t.wall_s / (t.result()["tasks"] + t.result()["transfers"]) for t in timings)
+        rows.append([name, f"{sizes[0]:,}, {sizes[1]:,}", f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}"])
+
+    def on_gpus(count: int) -> list[str]:
+        return dagcast("run", "h100", "cholesky:tiles=30", "darts", f"--set=devices.gpu.count={count}")
+
+    def on_cores(count: int) -> list[str]:
+        return dagcast("run", "taurus", "cholesky:tiles=40", "hfp", f"--set=devices.cpu.count={count}")
+
+    def evicting(scheduler: str, blocks: int) -> list[str]:
+        return dagcast("run", "gemini", f"gemm2d:blocks={blocks}", scheduler, *two_gpus)
+
+    for counts in ((8, 80), (12, 120), (8, 128)):
+        add("darts, by GPUs", counts, on_gpus)
+    add("hfp, by cores", (400, 4000), on_cores)
+    for scheduler in ("dmdas", "dmdar", "hfp", "darts"):
+        add(f"{scheduler}, by blocks of gemm2d", (80, 253), functools.partial(evicting, scheduler))
+    with tempfile.TemporaryDirectory() as folder:
+        add(
+            "a chain that rewrites one file, by tasks",
+            (3000, 30000),
+            lambda count: dagcast("run", "taurus", write_rewriting_chain(folder, count), "eager"),
+        )
+    print_table(rows)
 
 
 def report_scaling(repeats: int) -> None:
@@ -226,6 +284,8 @@ def report_study(repeats: int) -> None:
 REPORTS: dict[str, Callable[[int], None]] = {
     "rates": report_rates,
     "starpu": report_against_starpu,
+    "training": report_training_against_starpu,
+    "growth": report_growth,
     "scaling": report_scaling,
     "loading": report_loading,
     "largest": report_largest,

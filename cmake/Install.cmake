@@ -71,6 +71,25 @@ install(FILES cmake/dagcastConfig.cmake ${PROJECT_BINARY_DIR}/dagcastConfigVersi
         DESTINATION ${base}/lib/cmake/dagcast)
 install(DIRECTORY platforms/presets schemas examples DESTINATION ${base}/share/dagcast PATTERN __pycache__ EXCLUDE)
 install(FILES README.md CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE DESTINATION ${base}/share/doc/dagcast)
+# The notices of what a built copy holds, in Debian's words. They refer to the texts of the common licences.
+set(licences ${base}/share/doc/dagcast/licences)
+file(GLOB notices /usr/share/doc/libboost1*[0-9]-dev/copyright /usr/share/doc/gcc-*-base/copyright)
+foreach(package IN ITEMS libcli11-dev libcsv-dev libdnnl-dev libfmt-dev libhwloc-dev libmd-dev libmetis-dev libonnx-dev
+                         libopenblas-pthread-dev libprotobuf-dev libpugixml-dev libudev1 libcap2 libyaml-cpp-dev
+                         nlohmann-json3-dev ocl-icd-libopencl1 python3-plotly rapidjson-dev)
+  list(APPEND notices /usr/share/doc/${package}/copyright)
+endforeach()
+foreach(notice IN LISTS notices)
+  cmake_path(GET notice PARENT_PATH package)
+  cmake_path(GET package FILENAME package)
+  install(FILES ${notice} DESTINATION ${licences} RENAME ${package} OPTIONAL)
+endforeach()
+foreach(text IN ITEMS Apache-2.0 BSD GPL-3 LGPL-2.1)
+  install(FILES /usr/share/common-licenses/${text} DESTINATION ${licences} OPTIONAL)
+endforeach()
+install(FILES ${DAGCAST_SIMGRID_PREFIX}/COPYING DESTINATION ${licences} RENAME simgrid)
+install(FILES ${PROJECT_BINARY_DIR}/starpu-simgrid/share/doc/starpu/AUTHORS DESTINATION ${licences} RENAME starpu-authors
+        OPTIONAL)
 install(DIRECTORY docs DESTINATION ${base}/share/doc/dagcast)
 
 if(PROJECT_IS_TOP_LEVEL)

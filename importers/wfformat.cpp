@@ -187,7 +187,8 @@ std::vector<std::vector<TaskId>> parents_of(const Workflow& workflow) {
 // Either list may be long, so this goes through the shorter.
 Versions::const_iterator first_version_by(const std::vector<TaskId>& writers, const Versions& known) {
   if (known.size() < writers.size())
-    return std::ranges::find_if(known, [&](const auto& version) { return std::ranges::binary_search(writers, version.first); });
+    return std::ranges::find_if(
+        known, [&](const auto& version) { return std::ranges::binary_search(writers, version.first); });
   const auto writer = std::ranges::find_if(writers, [&](TaskId task) { return known.contains(task); });
   return writer == writers.end() ? known.end() : known.find(*writer);
 }

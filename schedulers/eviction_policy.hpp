@@ -58,7 +58,8 @@ class EvictionPolicy {
   virtual void touched(DataId /*data*/, NodeId /*node*/) {}
   /// Its status, its protection or `is_only_copy` may have changed.
   virtual void changed(DataId /*data*/, NodeId /*node*/) {}
-  /// If so, it reads a node's copies for itself when it is first asked for a victim there, and needs no `changed` before.
+  /// If so, it reads a node's copies for itself when it is first asked for a victim there, and needs no `changed`
+  /// before.
   virtual bool reads_copies_when_short() const { return false; }
   virtual void wont_use(DataId /*data*/, NodeId /*node*/) {}
 

@@ -30,6 +30,11 @@ install_build_packages() {
     esbuild zlib1g-dev rapidjson-dev libonnx-dev libprotobuf-dev protobuf-compiler libgtest-dev
 }
 
+# For the starpu and native engines, and the Python package.
+install_further_packages() {
+  install_packages autoconf automake libtool make libhwloc-dev libopenblas-pthread-dev libdnnl-dev python3-dev
+}
+
 # Warnings are errors in CI only, so that a newer compiler does not stop a user.
 strictness() {
   if [[ -n ${CI:-} ]]; then echo ON; else echo OFF; fi

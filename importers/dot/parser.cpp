@@ -115,7 +115,8 @@ class Parser {
       if (tokens_.accept("=")) return scope.for_graph.set(*name, tokens_.take_value());
     }
     std::vector<End> ends;
-    ends.push_back(name ? read_nodes(scope, defaults, std::move(*name)) : read_subgraph(scope, defaults, "a statement or '}'"));
+    ends.push_back(name ? read_nodes(scope, defaults, std::move(*name))
+                        : read_subgraph(scope, defaults, "a statement or '}'"));
     while (tokens_.accept("->")) {
       ends.push_back(tokens_.is_at_name() ? read_nodes(scope, defaults, tokens_.take_name("a node"))
                                           : read_subgraph(scope, defaults, "a node after '->'"));
@@ -123,7 +124,8 @@ class Parser {
     if (tokens_.is_at("--")) tokens_.fail("'--' gives no order; write '->'");
     Settings settings;
     read_attributes(settings, false);
-    for (std::size_t end = 1; end < ends.size(); ++end) add_edges(ends[end - 1].nodes(), ends[end].nodes(), defaults.edge, settings);
+    for (std::size_t end = 1; end < ends.size(); ++end)
+      add_edges(ends[end - 1].nodes(), ends[end].nodes(), defaults.edge, settings);
     if (ends.size() > 1) return;
     for (const TaskId node : ends.front().listed) settings.apply_to(graph_.nodes[node].attributes);
   }

@@ -51,7 +51,8 @@ void Tokens::fail(std::string_view cause) const {
 }
 
 void Tokens::fail_for_want_of(std::string_view what) const {
-  fail(fmt::format("not valid DOT: expected {}, but found {}", what, is_at("") ? "the end of the file" : quote(token_)));
+  fail(
+      fmt::format("not valid DOT: expected {}, but found {}", what, is_at("") ? "the end of the file" : quote(token_)));
 }
 
 void Tokens::advance() {

@@ -6,7 +6,8 @@
 
 namespace dagcast::dot {
 
-/// The words and marks of DOT text, without its comments. Faults are InputErrors that begin with the origin and the line.
+/// The words and marks of DOT text, without its comments. Faults are InputErrors that begin with the origin and the
+/// line.
 class Tokens {
  public:
   Tokens(std::string_view text, std::string origin);

@@ -21,7 +21,8 @@ struct Functions::Function {
     std::copy_n(values, unnamed, arguments.begin());
     for (Py_ssize_t index = 0; names != nullptr && index < PyTuple_Size(names); ++index) {
       const std::string name = to_text(Object::borrow(PyTuple_GetItem(names, index)));
-      const auto place = static_cast<std::size_t>(std::find(parameters.begin(), parameters.end(), name) - parameters.begin());
+      const auto place =
+          static_cast<std::size_t>(std::find(parameters.begin(), parameters.end(), name) - parameters.begin());
       if (place == parameters.size()) throw ArgumentError(fmt::format("it has no parameter '{}'", name));
       if (std::exchange(arguments.at(place), values[unnamed + index]) != nullptr)
         throw ArgumentError(fmt::format("'{}' is given twice", name));

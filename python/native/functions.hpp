@@ -38,7 +38,8 @@ class Functions {
         } else {
           return to_python(body(Argument<Parameters>::read(arguments[Index], parameters[Index])...));
         }
-      }(std::index_sequence_for<Parameters...>());
+      }
+      (std::index_sequence_for<Parameters...>());
     });
   }
 
@@ -67,7 +68,8 @@ class Functions {
     static std::string wanted() {
       using Limits = std::numeric_limits<Value>;
       if (std::same_as<Value, bool>) return "True or False";
-      return Limits::is_integer ? fmt::format("a whole number from {} to {}", Limits::min(), Limits::max()) : "a number";
+      return Limits::is_integer ? fmt::format("a whole number from {} to {}", Limits::min(), Limits::max())
+                                : "a number";
     }
   };
   template <class Value>

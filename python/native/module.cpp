@@ -58,7 +58,8 @@ class Instance {
 };
 
 [[noreturn]] void refuse_answer(PyObject* answer, std::string_view wanted) {
-  throw SimulationError(fmt::format("it returned {:.80}, not {}", guarded([&] { return describe_value(answer); }), wanted));
+  throw SimulationError(
+      fmt::format("it returned {:.80}, not {}", guarded([&] { return describe_value(answer); }), wanted));
 }
 
 // Python's True would pass for 1.

@@ -1,4 +1,5 @@
-// Python's objects and their conversions, through the stable ABI alone, so that one wheel serves every Python from 3.11.
+// Python's objects and their conversions, through the stable ABI alone, so that one wheel serves every Python
+// from 3.11.
 
 #pragma once
 

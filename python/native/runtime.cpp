@@ -49,7 +49,8 @@ class Methods : public Functions {
   template <class Class, class Result, class... Parameters>
   void method(const char* name, const std::array<const char*, sizeof...(Parameters)>& parameters,
               Result (Class::*member)(Parameters...) const) {
-    add(name, parameters, std::function([host = host_, member](Parameters... values) { return (host->*member)(values...); }));
+    add(name, parameters,
+        std::function([host = host_, member](Parameters... values) { return (host->*member)(values...); }));
   }
   template <class Class, class... Parameters>
   void method(const char* name, const std::array<const char*, sizeof...(Parameters)>& parameters,
@@ -81,8 +82,8 @@ void add_tasks(Methods<Host>& methods, const RuntimeView& view) {
   methods.method("layer", {"task"}, &View::layer);
   methods.method("ranked_worker", {"task"}, &View::ranked_worker);
   methods.add("can_run", {"task", "worker"}, std::function([&view](TaskId task, WorkerId worker) {
-    return contains(view.eligible_groups(task), worker_of(view, worker).group);
-  }));
+                return contains(view.eligible_groups(task), worker_of(view, worker).group);
+              }));
   methods.method("implementation_count", {"task", "worker"}, &View::implementation_count);
   methods.add("duration_s", {"task", "worker", "implementation"},
               std::function([&view](TaskId task, WorkerId worker, MaybeImplementation way) {
@@ -105,8 +106,8 @@ void add_data(Methods<Host>& methods, const RuntimeView& view) {
   methods.add("role", {"data"},
               std::function([&view](DataId data) { return kTensorKindNames.at(static_cast<int>(view.role(data))); }));
   methods.add("next_uses", {"data", "most"}, std::function([&view](DataId data, std::optional<std::size_t> most) {
-    return view.next_uses(data, most.value_or(SIZE_MAX));
-  }));
+                return view.next_uses(data, most.value_or(SIZE_MAX));
+              }));
   methods.method("origin", {"data"}, &View::origin);
   methods.method("private_copy", {"data", "worker"}, &View::private_copy);
   methods.method("status", {"data", "node"}, &View::status);
@@ -122,10 +123,12 @@ Methods<Host> view_methods(Host& host) {
   add_data(methods, view);
   methods.method("now_s", {}, &View::now_s);
   methods.method("seed", {}, &View::seed);
-  methods.add("worker_name", {"worker"}, std::function([&view](WorkerId worker) { return worker_of(view, worker).name; }));
-  methods.add("worker_kind", {"worker"}, std::function([&view](WorkerId worker) {
-    return kDeviceKindNames.at(static_cast<int>(view.machine().groups()[worker_of(view, worker).group].kind));
-  }));
+  methods.add("worker_name", {"worker"},
+              std::function([&view](WorkerId worker) { return worker_of(view, worker).name; }));
+  methods.add(
+      "worker_kind", {"worker"}, std::function([&view](WorkerId worker) {
+        return kDeviceKindNames.at(static_cast<int>(view.machine().groups()[worker_of(view, worker).group].kind));
+      }));
   methods.add("node_of", {"worker"}, std::function([&view](WorkerId worker) { return worker_of(view, worker).node; }));
   methods.add("node_count", {}, std::function([&view] { return view.machine().nodes().size(); }));
   methods.method("free_bytes", {"node"}, &View::free_bytes);
@@ -145,15 +148,17 @@ Object wrap(Runtime& runtime) {
   methods.method("prefetch", {"task", "worker"}, &Runtime::prefetch);
   methods.method("plan", {"task", "worker", "order"}, &Runtime::plan);
   methods.method("unplan", {"task"}, &Runtime::unplan);
-  methods.add("load", {"data", "node", "priority"}, std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
-    runtime.load(data, node, priority.value_or(0));
-  }));
+  methods.add("load", {"data", "node", "priority"},
+              std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
+                runtime.load(data, node, priority.value_or(0));
+              }));
   methods.add("write_back", {"data", "priority"}, std::function([&runtime](DataId data, MaybePriority priority) {
-    runtime.write_back(data, priority.value_or(0));
-  }));
-  methods.add("drop", {"data", "node", "priority"}, std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
-    runtime.drop(data, node, priority.value_or(0));
-  }));
+                runtime.write_back(data, priority.value_or(0));
+              }));
+  methods.add("drop", {"data", "node", "priority"},
+              std::function([&runtime](DataId data, NodeId node, MaybePriority priority) {
+                runtime.drop(data, node, priority.value_or(0));
+              }));
   methods.add("protect", {"data", "node", "is_protected"},
               std::function([&runtime](DataId data, NodeId node, std::optional<bool> is_protected) {
                 runtime.protect(data, node, is_protected.value_or(true));

@@ -104,7 +104,8 @@ inline void DartsPool::tally(Device device, int sign) {
   if (const GroupId group = states_[device].group; group != demand_.priced_group) {
     if (!contains(demand_.eligible, group)) return;
     demand_.priced_group = group;
-    demand_.work_ns = std::llround(std::clamp(runtime_.duration_s(demand_.task, devices_[device], 0) * 1e9, 1.0, kLongestTaskNs));
+    demand_.work_ns =
+        std::llround(std::clamp(runtime_.duration_s(demand_.task, devices_[device], 0) * 1e9, 1.0, kLongestTaskNs));
   }
   int absent = 0;
   for (const Datum* datum : demand_.data) absent += datum->available[device] ? 0 : 1;

@@ -63,7 +63,7 @@ class DartsPool {
     std::int32_t unlocked = 0;
     std::int32_t one_short = 0;
     std::int32_t top_priority = 0;  // the highest seen since the counts were last zero
-    bool is_candidate = true;  // false once loaded, for as long as its eviction goes unheard
+    bool is_candidate = true;       // false once loaded, for as long as its eviction goes unheard
     bool is_stale = false;
     bool is_stale_unlocker = false;
     Tournament<Rank>::Seat unlocker_seat = kNoId;

@@ -90,7 +90,8 @@ class Hfp final : public Scheduler {
   }
 
   void note_length(const Run& run) {
-    by_stealable_.change(run.seat, {static_cast<std::ptrdiff_t>(run.prefetched) - std::ssize(run.tasks), run_of_[run.worker]});
+    by_stealable_.change(run.seat,
+                         {static_cast<std::ptrdiff_t>(run.prefetched) - std::ssize(run.tasks), run_of_[run.worker]});
   }
 
   void append(TaskId task, Run& run) {

@@ -181,7 +181,8 @@ class DequeModel final : public Scheduler {
   double latest_free_s_of(GroupSet groups, double now_s) const {
     double latest_s = 0;
     for (const WorkerId worker : runtime_.workers()) {
-      if (contains(groups, machine_.workers()[worker].group)) latest_s = std::max(latest_s, forecasts_[worker].free_s(now_s));
+      if (contains(groups, machine_.workers()[worker].group))
+        latest_s = std::max(latest_s, forecasts_[worker].free_s(now_s));
     }
     return latest_s;
   }

@@ -65,7 +65,7 @@ class ReadyQueues {
     bool operator==(const Lack&) const = default;
   };
   struct RankedUsers {
-    DataUsers users;  // each is twice an entry's slot, plus one if it needs the value
+    DataUsers users;      // each is twice an entry's slot, plus one if it needs the value
     IdTable<Lack> lacks;  // as the ranks have them
   };
 

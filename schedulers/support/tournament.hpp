@@ -10,8 +10,8 @@
 
 namespace dagcast {
 
-/// Keeps the least of many distinct keys, in flat arrays. A change costs as many steps as the rounds that it decides, so
-/// it is mostly far cheaper than in a heap or a set.
+/// Keeps the least of many distinct keys, in flat arrays. A change costs as many steps as the rounds that it decides,
+/// so it is mostly far cheaper than in a heap or a set.
 template <class Key>
 class Tournament {
  public:

@@ -72,12 +72,9 @@ class LiveGraph {
                             scenario_.links.first_group + scenario_.machine.workers()[worker].group);
   }
 
-  DataId origin(DataId data) const {
-    return data < fixed_data_ ? data : added_data_[data - fixed_data_].origin;
-  }
+  DataId origin(DataId data) const { return data < fixed_data_ ? data : added_data_[data - fixed_data_].origin; }
   Bytes size_bytes(DataId data) const {
-    return data < fixed_data_ ? graph_.datum(data).size_bytes
-                                      : added_data_[data - fixed_data_].size_bytes;
+    return data < fixed_data_ ? graph_.datum(data).size_bytes : added_data_[data - fixed_data_].size_bytes;
   }
   bool is_temporary(DataId data) const { return data >= fixed_data_ || graph_.datum(data).temporary; }
   bool is_scratch(DataId data) const { return data < fixed_data_ && graph_.datum(data).is_scratch; }

@@ -27,7 +27,8 @@ TaskCounts count_kinds(const Scenario& scenario) {
   std::size_t latest = 0;
   for (TaskId task = scenario.graph.first_counted_task(); task < scenario.graph.task_count(); ++task) {
     const TaskKind kind{scenario.graph.task(task).operation, scenario.costs.eligible_groups(task)};
-    if (counts.empty() || counts[latest].first != kind) latest = positions.try_emplace(kind, counts.size()).first->second;
+    if (counts.empty() || counts[latest].first != kind)
+      latest = positions.try_emplace(kind, counts.size()).first->second;
     if (latest == counts.size()) counts.emplace_back(kind, 0);
     ++counts[latest].second;
   }

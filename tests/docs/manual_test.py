@@ -122,7 +122,7 @@ def test_the_listed_packages_are_those_that_the_scripts_install():
         return set(text.replace("\\\n", " ").split())
 
     listed = re.search(r"apt install (git (?s:.*?))```", (ROOT / "docs/install.md").read_text())[1]
-    scripts = (ROOT / "scripts/common.sh").read_text() + (ROOT / "scripts/build").read_text()
+    scripts = (ROOT / "scripts/common.sh").read_text()
     needed = re.findall(r"install_packages ((?:g\+\+|autoconf)(?:.*\\\n)*.*)", scripts)
     assert words(listed) - {"git", "python3-venv"} == words(" ".join(needed))
 
@@ -133,3 +133,7 @@ def test_the_offloader_is_short_and_takes_the_time_that_its_page_says(shell):
     assert len(block[4].splitlines()) < 40
     printed = re.findall(r"[\d.]+ s$", shell("python", block[4]), re.MULTILINE)
     assert printed == re.findall(r"\d\.\d+ s", text[block.end() :])[:3] == sorted(printed, reverse=True)
+
+
+def test_the_citation_names_this_version(bench):
+    assert f"\nversion: {bench.run('--version').split()[1]}\n" in (ROOT / "CITATION.cff").read_text()

@@ -248,3 +248,35 @@ def test_the_conformance_suite_takes_classes():
         assert "All conform" in dagcast.conform(policy, cases=2)
     with pytest.raises(dagcast.CheckFailed, match="has lost a task"):
         dagcast.conform(functools.partial(Fifo, only=1), cases=8)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda runtime: runtime.wake(-1), r"TypeError: wake\(\): 'worker' is -1, not a whole number from 0"),
+        (lambda runtime: runtime.wake(0.0), "'worker' is 0.0, not a whole number"),
+        (lambda runtime: runtime.wake(2**70), "not a whole number"),
+        (lambda runtime: runtime.wake(), "'worker' is missing"),
+        (lambda runtime: runtime.wake(0, 1), "given 2 arguments, but takes 1"),
+        (lambda runtime: runtime.wake(0, worker=1), "'worker' is given twice"),
+        (lambda runtime: runtime.wake(core=1), "no parameter 'core'"),
+        (lambda runtime: runtime.call_at("soon"), "'date_s' is 'soon', not a number"),
+        (lambda runtime: runtime.node_of(2), "IndexError: there is no worker 2"),
+        (lambda runtime: runtime.awake(0), "'Runtime' object has no attribute 'awake'"),
+    ],
+)
+def test_a_wrong_call_names_its_fault(call, message):
+    broken = type("Broken", (Fifo,), {"push": lambda self, *_: call(self.runtime)})
+    with pytest.raises(dagcast.SimulationError, match=message):
+        dagcast.run(cores(2), independent(3), broken)
+
+
+def test_arguments_may_be_named_left_out_or_numpys():
+    class Asker(Fifo):
+        def push(self, task, releaser):
+            ask = self.runtime.duration_s
+            assert ask(task, 0) == ask(worker=numpy.int64(0), implementation=0, task=task) > 0
+            self.runtime.count_steps(numpy.float32(1), lock=None)
+            super().push(task, releaser)
+
+    assert dagcast.run(cores(2), independent(3), Asker).tasks == 3

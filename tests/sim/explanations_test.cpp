@@ -60,8 +60,10 @@ double solve_directly(const std::vector<int>& counts, const std::vector<std::vec
 
 TEST(WorkBound, EqualsTheWholeProgrammeOnRandomMachines) {
   RandomStream random(1);
-  for (int trial = 0; trial < 60; ++trial) {
-    std::vector<int> counts(2 + trial % 5);
+  for (int trial = 0; trial < 90; ++trial) {
+    // The last ones have up to 60 groups and many equal times, which is hard on the simplex method.
+    const bool has_ties = trial >= 60;
+    std::vector<int> counts(has_ties ? 2 * (trial - 59) : 2 + trial % 5);
     std::string platform = "devices:\n  absent: {kind: cpu, count: 0}\n";
     for (std::size_t group = 0; group < counts.size(); ++group) {
       counts[group] = 1 + static_cast<int>(8 * random.uniform());
@@ -73,7 +75,8 @@ TEST(WorkBound, EqualsTheWholeProgrammeOnRandomMachines) {
       graph += "- time:\n";
       for (std::size_t group = 0; group < counts.size(); ++group) {
         if (group != task % counts.size() && random.uniform() < 0.2) continue;
-        times_s[task][group] = std::pow(10, -3 * random.uniform() - trial % 4);
+        times_s[task][group] =
+            has_ties ? std::pow(10, random.below(3)) : std::pow(10, -3 * random.uniform() - trial % 4);
         graph += fmt::format("    g{}x: {}s\n", group, times_s[task][group]);
       }
     }

@@ -40,8 +40,9 @@ class SimgridFlows final : public Flows {
       const s4u::ClusterCallbacks leaves([this](s4u::NetZone* tree, const std::vector<unsigned long>&, unsigned long) {
         return std::pair<NetPoint*, NetPoint*>(add_host_to(tree), nullptr);
       });
-      s4u::create_fatTree_zone("network", root_, s4u::FatTreeParams(network.down.size(), network.down, network.up, network.parallel_links), leaves,
-                               network.bandwidth_bytes_per_s * speedup, 0, s4u::Link::SharingPolicy::SPLITDUPLEX);
+      s4u::create_fatTree_zone(
+          "network", root_, s4u::FatTreeParams(network.down.size(), network.down, network.up, network.parallel_links),
+          leaves, network.bandwidth_bytes_per_s * speedup, 0, s4u::Link::SharingPolicy::SPLITDUPLEX);
       return first;
     }
     zone_ = s4u::create_star_zone("network")->set_parent(root_);

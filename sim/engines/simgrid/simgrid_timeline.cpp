@@ -79,13 +79,15 @@ bool SimgridTimeline::advance() {
   // As SimGrid moves its own clock, to the last digit. Flows that end within its precision of a date end then.
   move_to(now_s() + std::max(0.0, date_s - now_s()));
   if (next_flow_end_s_ - now_s() >= sg_surf_precision) return true;
-  for (resource::ActionHeap& ends = network_->get_action_heap(); !ends.empty() && ends.top_date() - now_s() < sg_surf_precision;)
+  for (resource::ActionHeap& ends = network_->get_action_heap();
+       !ends.empty() && ends.top_date() - now_s() < sg_surf_precision;)
     ended_.push_back(static_cast<Flow*>(ends.pop()));  // NOLINT(*-static-cast-downcast): the model has no other actions
   are_shares_stale_ = true;
   return true;
 }
 
-void SimgridTimeline::start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock, std::function<void()> on_end) {
+void SimgridTimeline::start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock,
+                                 std::function<void()> on_end) {
   if (route.empty()) throw std::logic_error("a flow has no route");
   network_ = route.front()->get_model();
   double most_bytes_per_s = std::numeric_limits<double>::infinity();

@@ -9,7 +9,10 @@
 namespace dagcast {
 
 Coherence::Coherence(const LiveGraph& graph, CopyTable& copies, Memories& memories, Agenda& agenda)
-    : machine_(graph.scenario().machine), copies_(copies), memories_(memories), agenda_(agenda),
+    : machine_(graph.scenario().machine),
+      copies_(copies),
+      memories_(memories),
+      agenda_(agenda),
       hops_(machine_.nodes().size() * machine_.nodes().size()) {
   for (const Route& route : machine_.routes())
     hops_[route.target * machine_.nodes().size() + route.source] = {route.link.latency_s, route.estimated_bytes_per_s};

@@ -66,7 +66,8 @@ class CopyTable {
     eviction_ = &eviction;
     records_changes_ = records_changes;
     tells_eviction_.resize(memory_count_);
-    for (MemoryId memory = 0; memory < memory_count_ && !eviction.reads_copies_when_short(); ++memory) note_shortage(memory);
+    for (MemoryId memory = 0; memory < memory_count_ && !eviction.reads_copies_when_short(); ++memory)
+      note_shortage(memory);
   }
 
   /// Before the eviction policy is asked for a victim.
@@ -93,12 +94,16 @@ class CopyTable {
     const Copy before = target;
     apply(target);
     const bool has_new_status = before.status() != target.status();
-    if (before.is_pinned() == target.is_pinned() && before.is_pinned_or_held() == target.is_pinned_or_held() && !has_new_status) return;
+    if (before.is_pinned() == target.is_pinned() && before.is_pinned_or_held() == target.is_pinned_or_held() &&
+        !has_new_status)
+      return;
 
     // Unsigned sums wrap, so a loss is added too.
     const Bytes had_bytes = data_[data].size_bytes * static_cast<Bytes>(before.allocated);
     const Bytes has_bytes = data_[data].size_bytes * static_cast<Bytes>(target.allocated);
-    const auto gain = [&](bool counted, bool counts) { return has_bytes * static_cast<Bytes>(counts) - had_bytes * static_cast<Bytes>(counted); };
+    const auto gain = [&](bool counted, bool counts) {
+      return has_bytes * static_cast<Bytes>(counts) - had_bytes * static_cast<Bytes>(counted);
+    };
     Totals& sums = totals_[memory];
     sums.used_bytes += gain(true, true);
     sums.pinned_bytes += gain(before.is_pinned(), target.is_pinned());

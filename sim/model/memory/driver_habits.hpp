@@ -18,7 +18,8 @@ struct Turns {
   std::array<MemoryId, 2> blocked{kBlocksNothing, kBlocksNothing};
 
   bool meet(const Turns& other) const {
-    return blocked[0] == other.loaded || blocked[1] == other.loaded || other.blocked[0] == loaded || other.blocked[1] == loaded;
+    return blocked[0] == other.loaded || blocked[1] == other.loaded || other.blocked[0] == loaded ||
+           other.blocked[1] == loaded;
   }
 };
 

@@ -23,9 +23,7 @@ class StarpuHabits final : public DriverHabits {
 
   bool prefetch_is_a_use() const override { return settings_.prefetch_refreshes_recency; }
   bool shares_prefetches() const override { return settings_.prefetches_share_requests; }
-  bool prefetch_takes_ownership() const override {
-    return settings_.prefetch_takes_ownership;
-  }
+  bool prefetch_takes_ownership() const override { return settings_.prefetch_takes_ownership; }
   bool keeps_hold(Access access) const override {
     return settings_.prefetched_outputs_stay_held && !access.needs_value();
   }

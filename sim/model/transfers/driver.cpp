@@ -78,22 +78,22 @@ bool Driver::yields_host_ram(const Request& request) const {
 
 bool Driver::drain_channel(ChannelId channel, Urgency urgency) {
   int started = 0;
-    for (Request::Id id = queues_.next(channel, urgency); id != kNoId; id = queues_.next(channel, urgency)) {
-      if (started++ >= RequestQueues::most_at_once(urgency) && pass_has_allocated_) break;
-      const Request& request = requests_[id];
-      const bool can_start = requests_.can_start_on(request, channel);
-      if (can_start && !allocate(request, channel, urgency)) {
-        if (!yields_host_ram(request)) return false;
-        queues_.pop(channel, urgency);
-        requests_.await_host_ram(id);
-        continue;
-      }
+  for (Request::Id id = queues_.next(channel, urgency); id != kNoId; id = queues_.next(channel, urgency)) {
+    if (started++ >= RequestQueues::most_at_once(urgency) && pass_has_allocated_) break;
+    const Request& request = requests_[id];
+    const bool can_start = requests_.can_start_on(request, channel);
+    if (can_start && !allocate(request, channel, urgency)) {
+      if (!yields_host_ram(request)) return false;
       queues_.pop(channel, urgency);
-      if (can_start && !queues_.is_local(channel)) {
-        start_transfer(id, channel);
-      } else {
-        requests_.dispatch(id);
-      }
+      requests_.await_host_ram(id);
+      continue;
+    }
+    queues_.pop(channel, urgency);
+    if (can_start && !queues_.is_local(channel)) {
+      start_transfer(id, channel);
+    } else {
+      requests_.dispatch(id);
+    }
   }
   return true;
 }
