@@ -6,26 +6,29 @@ import io
 import random
 import sys
 import traceback
+from dataclasses import dataclass
 from types import TracebackType
-from typing import NamedTuple
 
 from dagcast._policy_set import class_of
 
 
-class Access(NamedTuple):
+@dataclass(slots=True)
+class Access:
     data: int
     mode: str
     needs_value: bool
 
 
-class CopyStatus(NamedTuple):
+@dataclass(slots=True)
+class CopyStatus:
     valid: bool
     allocated: bool
     loading: bool
     requested: bool
 
 
-class Shortage(NamedTuple):
+@dataclass(slots=True)
+class Shortage:
     node: int
     wanted_bytes: int
     chosen_bytes: int

@@ -6,14 +6,6 @@
 namespace dagcast::python {
 namespace {
 
-/// An instance of one of the named tuples of dagcast._in_run.
-template <class... Fields>
-Object make_record(const Object& type, const Fields&... fields) {
-  // Several times as quick as the type's own constructor, which is written in Python.
-  static const Object* const kMakeTuple = new Object(Object::import("builtins", "tuple").attribute("__new__"));
-  return (*kMakeTuple)(type, Object(PyTuple_Pack(sizeof...(Fields), to_python(fields).get()...)));
-}
-
 // Never freed, since the interpreter may have gone by then.
 const Object& record_type(const char* name) { return *new Object(Object::import("dagcast._in_run", name)); }
 
@@ -23,7 +15,7 @@ template <>
 struct Conversion<Access> {
   static Object to_python(const Access& access) {
     static const Object& type = record_type("Access");
-    return make_record(type, access.data, kAccessKeys.at(static_cast<int>(access.mode)), access.needs_value());
+    return type(access.data, kAccessKeys.at(static_cast<int>(access.mode)), access.needs_value());
   }
 };
 
@@ -31,7 +23,7 @@ template <>
 struct Conversion<CopyStatus> {
   static Object to_python(const CopyStatus& copy) {
     static const Object& type = record_type("CopyStatus");
-    return make_record(type, copy.valid, copy.allocated, copy.loading, copy.requested);
+    return type(copy.valid, copy.allocated, copy.loading, copy.requested);
   }
 };
 
@@ -178,7 +170,7 @@ Object wrap(const MemoryView& memory) {
 
 Object wrap(const Shortage& shortage) {
   static const Object& type = record_type("Shortage");
-  return make_record(type, shortage.node, shortage.wanted_bytes, shortage.chosen_bytes, shortage.is_prefetch);
+  return type(shortage.node, shortage.wanted_bytes, shortage.chosen_bytes, shortage.is_prefetch);
 }
 
 }  // namespace dagcast::python

@@ -86,7 +86,7 @@ def test_tasks_keep_the_order_in_which_the_file_first_names_them(bench):
 @pytest.mark.parametrize("size", ["2e9", "2E+9", "20000000000e-1", '"2e9"'])
 def test_a_size_with_an_exponent_needs_no_quotes(bench, size):
     bench.write("g.dot", f"digraph {{ a [size={size}] }}")
-    platform = {"devices": {"cpu": {"kind": "cpu", "peak": "1GFLOP/s", "compute_efficiency": 1}}}
+    platform = {"devices": {"cpu": {"kind": "cpu", "peak": "1GFLOP/s", "compute_efficiency": "100%"}}}
     assert bench.case(platform, "g.dot")["makespan_s"] == pytest.approx(2)
 
 
