@@ -1,5 +1,6 @@
 dagcast_layer(cli . LINKS dagcast_study dagcast_calibrate dagcast_conformance PRIVATE CLI11::CLI11 EXCLUDE "main\\.cpp$")
 
 add_executable(dagcast main.cpp)
-target_link_libraries(dagcast PRIVATE dagcast_cli)
+# The loader looks for each symbol in the libraries in this order, and most are those of the first two.
+target_link_libraries(dagcast PRIVATE -Wl,--push-state,--no-as-needed stdc++ SimGrid::simgrid -Wl,--pop-state dagcast_cli)
 add_dependencies(dagcast dagcast-worker)

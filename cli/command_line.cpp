@@ -37,6 +37,13 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& targ
   return add_parsed(command, flag, target, parser, help)->type_name("N")->default_str(std::to_string(target));
 }
 
+// A command gets its options only once it is named. Setting up those of all would add a tenth to a small run.
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& summary,
+                      std::function<void(CLI::App&)> add_options) {
+  CLI::App* command = app.add_subcommand(name, summary);
+  return *command->preparse_callback([command, add = std::move(add_options)](std::size_t) { add(*command); });
+}
+
 void add_plugin_option(CLI::App& command) {
   command
       .add_option_function<std::vector<std::string>>("--plugin", load_plugins, "A library of policies; may be repeated")
@@ -103,117 +110,118 @@ CLI::Option* add_executor_options(CLI::App& command, Executor& executor) {
 }
 
 CLI::App& add_search_command(CLI::App& app, SearchRequest& request, SearchFlags& flags, bool& as_json) {
-  CLI::App& command = *app.add_subcommand("search", "Find the best point of a grid, without running all of it");
-  command.add_option("file", request.path, "A study file with the block 'search'; or give its fields as flags");
-  const auto add = [&](const char* flag, std::vector<std::string>& values, const char* type, const char* help) {
-    return command.add_option(flag, values, help)->type_name(type)->allow_extra_args(false)->check(refuse_empty);
-  };
-  add("--platform", flags.fields["platforms"], "NAME|FILE", "A platform; this and the next seven may be repeated");
-  add("--workload", flags.fields["workloads"], "NAME|FILE", "A workload");
-  add("--runtime", flags.fields["runtimes"], "NAME|FILE", kRuntimeHelp);
-  add("--scheduler", flags.fields["schedulers"], "NAME", kSchedulerHelp);
-  add("--eviction", flags.fields["evictions"], "NAME", "Eviction policy");
-  add("--set", flags.fixed, "PATH=VALUE", "Change a field of the platform");
-  add("--vary", flags.varied, "PATH=VALUES",
-      "A list such as 1,2,4, a range such as '1GiB to 8GiB by 64MiB', or workload.plan=all");
-  add("--pair", flags.pairs, "PATH,PATH", "Varied paths that take their values in step");
-  add("--minimize,--minimise", flags.goal["minimize"], "FIGURE",
-      "time, energy, cost, another figure, or a varied path");
-  add("--maximize,--maximise", flags.goal["maximize"], "FIGURE", "Such as samples_per_s");
-  add("--limit", flags.goal["limits"], "LIMIT", "Such as 'time <= 2s' or 'time <= best + 10%'; may be repeated");
-  add("--points", flags.goal["points"], "N", "The most points to try; by default a seventh of all, from 48 to 400");
-  add("--points-per-round", flags.goal["points_per_round"], "N", "Points that are run side by side");
-  add("--price-per-kwh", flags.fields["price_per_kwh"], "PRICE", "For a cost");
-  add("--price-per-gpu-hour", flags.goal["price_per_gpu_hour"], "PRICE", "Likewise");
-  add("--runs", flags.fields["runs"], "N", "Fresh seeds for each finalist; 10 by default");
-  add("--seed", flags.fields["seed"], "N", "The seed of each point's first run; 1 by default");
-  add("--noise", flags.fields["noise"], "NOISE", "As for run; measured by default");
-  command.add_option("--out", request.out_folder, "The folder for the results; a search resumes there")
-      ->type_name("DIR")
-      ->check(refuse_empty);
-  add_executor_options(command, request.executor);
-  command.add_flag("--figures", request.wants_figures, kFiguresHelp);
-  command.add_flag("--json", as_json, "Print JSON in place of tables");
-  add_force_flag(command, request.force);
-  add_plugin_option(command);
-  command.footer(
-      "Examples:\n  dagcast search examples/searches/power-cap.yaml --out power-cap\n"
-      "  dagcast search --platform dgx-h100 --workload llama3-8b:batch=32 --vary workload.plan=all --minimize time");
-  return command;
+  return add_command(app, "search", "Find the best point of a grid, without running all of it", [&](CLI::App& command) {
+    command.add_option("file", request.path, "A study file with the block 'search'; or give its fields as flags");
+    const auto add = [&](const char* flag, std::vector<std::string>& values, const char* type, const char* help) {
+      return command.add_option(flag, values, help)->type_name(type)->allow_extra_args(false)->check(refuse_empty);
+    };
+    add("--platform", flags.fields["platforms"], "NAME|FILE", "A platform; this and the next seven may be repeated");
+    add("--workload", flags.fields["workloads"], "NAME|FILE", "A workload");
+    add("--runtime", flags.fields["runtimes"], "NAME|FILE", kRuntimeHelp);
+    add("--scheduler", flags.fields["schedulers"], "NAME", kSchedulerHelp);
+    add("--eviction", flags.fields["evictions"], "NAME", "Eviction policy");
+    add("--set", flags.fixed, "PATH=VALUE", "Change a field of the platform");
+    add("--vary", flags.varied, "PATH=VALUES",
+        "A list such as 1,2,4, a range such as '1GiB to 8GiB by 64MiB', or workload.plan=all");
+    add("--pair", flags.pairs, "PATH,PATH", "Varied paths that take their values in step");
+    add("--minimize,--minimise", flags.goal["minimize"], "FIGURE",
+        "time, energy, cost, another figure, or a varied path");
+    add("--maximize,--maximise", flags.goal["maximize"], "FIGURE", "Such as samples_per_s");
+    add("--limit", flags.goal["limits"], "LIMIT", "Such as 'time <= 2s' or 'time <= best + 10%'; may be repeated");
+    add("--points", flags.goal["points"], "N", "The most points to try; by default a seventh of all, from 48 to 400");
+    add("--points-per-round", flags.goal["points_per_round"], "N", "Points that are run side by side");
+    add("--price-per-kwh", flags.fields["price_per_kwh"], "PRICE", "For a cost");
+    add("--price-per-gpu-hour", flags.goal["price_per_gpu_hour"], "PRICE", "Likewise");
+    add("--runs", flags.fields["runs"], "N", "Fresh seeds for each finalist; 10 by default");
+    add("--seed", flags.fields["seed"], "N", "The seed of each point's first run; 1 by default");
+    add("--noise", flags.fields["noise"], "NOISE", "As for run; measured by default");
+    command.add_option("--out", request.out_folder, "The folder for the results; a search resumes there")
+        ->type_name("DIR")
+        ->check(refuse_empty);
+    add_executor_options(command, request.executor);
+    command.add_flag("--figures", request.wants_figures, kFiguresHelp);
+    command.add_flag("--json", as_json, "Print JSON in place of tables");
+    add_force_flag(command, request.force);
+    add_plugin_option(command);
+    command.footer(
+        "Examples:\n  dagcast search examples/searches/power-cap.yaml --out power-cap\n"
+        "  dagcast search --platform dgx-h100 --workload llama3-8b:batch=32 --vary workload.plan=all --minimize time");
+  });
 }
 
 CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
-  CLI::App& command = *app.add_subcommand("study", "Run a grid of simulations, and report on it");
-  command.add_option("file", request.path, "The study file")->required();
-  command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
-      ->type_name("DIR");
-  auto* dry_run = command.add_flag("--dry-run", request.dry_run, "Only check and count the runs");
-  auto* executor = add_executor_options(command, request.executor);
-  command.add_flag("--robust", request.is_robust, kRobustHelp);
-  command.add_flag("--figures", request.wants_figures, kFiguresHelp);
-  auto* shard =
-      add_parsed(command, "--shard", request.shard, parse_shard, "Do only this part of the runs, counted from 1")
-          ->type_name("I/N")
-          ->excludes(executor);
-  command.add_flag("--listed", request.is_listed)->needs(shard)->group("");
-  command.add_option("--merge", request.merged_folders, "Take the runs from these shards' folders, and start none")
-      ->type_name("DIR")
-      ->excludes(executor, shard, dry_run);
-  auto* check =
-      command
-          .add_option("--check", request.baseline_path, "Exit 1 if a result is clearly worse than in this results.csv")
-          ->type_name("BASELINE.csv")
-          ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
-          ->excludes(shard);
-  add_parsed(command, "--tolerance", request.tolerance, parse_percentage, "How much worse it may be")
-      ->type_name("N%")
-      ->default_str("2%")
-      ->needs(check);
-  command.add_option("--junit", request.junit_path, "Write a JUnit test case for each configuration")
-      ->type_name("FILE")
-      ->excludes(shard);
-  add_force_flag(command, request.force);
-  add_plugin_option(command);
-  command.footer("Example:\n  dagcast study examples/studies/gpu-memory.yaml --out gpu-memory");
-  return command;
+  return add_command(app, "study", "Run a grid of simulations, and report on it", [&](CLI::App& command) {
+    command.add_option("file", request.path, "The study file")->required();
+    command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
+        ->type_name("DIR");
+    auto* dry_run = command.add_flag("--dry-run", request.dry_run, "Only check and count the runs");
+    auto* executor = add_executor_options(command, request.executor);
+    command.add_flag("--robust", request.is_robust, kRobustHelp);
+    command.add_flag("--figures", request.wants_figures, kFiguresHelp);
+    auto* shard =
+        add_parsed(command, "--shard", request.shard, parse_shard, "Do only this part of the runs, counted from 1")
+            ->type_name("I/N")
+            ->excludes(executor);
+    command.add_flag("--listed", request.is_listed)->needs(shard)->group("");
+    command.add_option("--merge", request.merged_folders, "Take the runs from these shards' folders, and start none")
+        ->type_name("DIR")
+        ->excludes(executor, shard, dry_run);
+    auto* check = command
+                      .add_option("--check", request.baseline_path,
+                                  "Exit 1 if a result is clearly worse than in this results.csv")
+                      ->type_name("BASELINE.csv")
+                      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
+                      ->excludes(shard);
+    add_parsed(command, "--tolerance", request.tolerance, parse_percentage, "How much worse it may be")
+        ->type_name("N%")
+        ->default_str("2%")
+        ->needs(check);
+    command.add_option("--junit", request.junit_path, "Write a JUnit test case for each configuration")
+        ->type_name("FILE")
+        ->excludes(shard);
+    add_force_flag(command, request.force);
+    add_plugin_option(command);
+    command.footer("Example:\n  dagcast study examples/studies/gpu-memory.yaml --out gpu-memory");
+  });
 }
 
 CLI::App& add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool& only_lists) {
-  CLI::App& command = *app.add_subcommand("calibrate", "Measure this machine into a platform file");
-  auto* workload = command.add_option("--workload", request.workload, "Whose kernels to measure");
-  auto* out =
-      command.add_option("--out", request.output_path, "The platform file to write, or to add to")->type_name("FILE");
-  auto* quick = command.add_flag("--quick", request.quick, "Fewer calls and shapes, and no power");
-  auto* only = command.add_option("--only", request.only, "Measure just the cpu, or just the gpu")->type_name("KIND");
-  const auto is_pytorch = [](const std::string& name) {
-    if (name != kPytorchRuntime && name != "starpu")
-      throw InputError(unknown_name("runtime to calibrate", name, {"pytorch", "starpu"}));
-    return name == kPytorchRuntime;
-  };
-  auto* runtime = add_parsed(command, "--runtime", request.through_pytorch, is_pytorch,
-                             "pytorch to measure only through PyTorch, on a GPU or else on one core")
-                      ->type_name("NAME");
-  command.add_flag("--list", only_lists, "Only print the kernels and shapes, to measure on another machine")
-      ->needs(workload)
-      ->excludes(out, only);
-  command.add_option("--samples", request.sample_paths, "Fit these raw samples, and measure nothing")
-      ->type_name("FILE")
-      ->excludes(workload, quick, only, runtime);
-  command.footer("Example:\n  dagcast calibrate --workload cholesky:tiles=8,tile=320 --out mine.yaml --quick");
-  return command;
+  return add_command(app, "calibrate", "Measure this machine into a platform file", [&](CLI::App& command) {
+    auto* workload = command.add_option("--workload", request.workload, "Whose kernels to measure");
+    auto* out =
+        command.add_option("--out", request.output_path, "The platform file to write, or to add to")->type_name("FILE");
+    auto* quick = command.add_flag("--quick", request.quick, "Fewer calls and shapes, and no power");
+    auto* only = command.add_option("--only", request.only, "Measure just the cpu, or just the gpu")->type_name("KIND");
+    const auto is_pytorch = [](const std::string& name) {
+      if (name != kPytorchRuntime && name != "starpu")
+        throw InputError(unknown_name("runtime to calibrate", name, {"pytorch", "starpu"}));
+      return name == kPytorchRuntime;
+    };
+    auto* runtime = add_parsed(command, "--runtime", request.through_pytorch, is_pytorch,
+                               "pytorch to measure only through PyTorch, on a GPU or else on one core")
+                        ->type_name("NAME");
+    command.add_flag("--list", only_lists, "Only print the kernels and shapes, to measure on another machine")
+        ->needs(workload)
+        ->excludes(out, only);
+    command.add_option("--samples", request.sample_paths, "Fit these raw samples, and measure nothing")
+        ->type_name("FILE")
+        ->excludes(workload, quick, only, runtime);
+    command.footer("Example:\n  dagcast calibrate --workload cholesky:tiles=8,tile=320 --out mine.yaml --quick");
+  });
 }
 
 CLI::App& add_conform_command(CLI::App& app, ConformRequest& request) {
-  CLI::App& command = *app.add_subcommand("conform", "Check that policies keep their contract");
-  add_plugin_option(command);
-  command.add_option("--scheduler", request.schedulers, "One to check; by default all the plug-ins' policies")
-      ->allow_extra_args(false);
-  command.add_option("--eviction", request.evictions, "Likewise")->allow_extra_args(false);
-  add_number(command, "--cases", request.cases, 1, kMostSeeds, "Random machines and graphs");
-  command.add_option("--out", request.out_folder, "Where to write the files of a case that fails")->type_name("DIR");
-  add_force_flag(command, request.force);
-  command.footer("Examples:\n  dagcast conform --plugin mine.so\n  dagcast conform --scheduler dmdas:beta=2 --cases 4");
-  return command;
+  return add_command(app, "conform", "Check that policies keep their contract", [&](CLI::App& command) {
+    add_plugin_option(command);
+    command.add_option("--scheduler", request.schedulers, "One to check; by default all the plug-ins' policies")
+        ->allow_extra_args(false);
+    command.add_option("--eviction", request.evictions, "Likewise")->allow_extra_args(false);
+    add_number(command, "--cases", request.cases, 1, kMostSeeds, "Random machines and graphs");
+    command.add_option("--out", request.out_folder, "Where to write the files of a case that fails")->type_name("DIR");
+    add_force_flag(command, request.force);
+    command.footer(
+        "Examples:\n  dagcast conform --plugin mine.so\n  dagcast conform --scheduler dmdas:beta=2 --cases 4");
+  });
 }
 
 // CLI11 reports a missing option first, which hides the misspelt word that caused it.
@@ -242,41 +250,47 @@ int dispatch(const std::vector<std::string>& arguments) {
 
   RunRequest single;
   std::string report_path;
-  CLI::App& run = *app.add_subcommand("run", "Simulate one run");
-  run.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
-  run.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
-  add_simulation_options(run, single, report_path, as_json);
-  run.footer(
-      "Examples:\n  dagcast run --platform h100 --workload llama3-1b\n  dagcast run --platform sirocco --workload "
-      "cholesky:tiles=24 --scheduler dmdas");
+  const CLI::App& run = add_command(app, "run", "Simulate one run", [&](CLI::App& command) {
+    command.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
+    command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
+    add_simulation_options(command, single, report_path, as_json);
+    command.footer(
+        "Examples:\n  dagcast run --platform h100 --workload llama3-1b\n  dagcast run --platform sirocco --workload "
+        "cholesky:tiles=24 --scheduler dmdas");
+  });
 
   ComparisonRequest several{
       .common = {.noise = "measured"}, .runs = 10, .jobs = std::min<unsigned>(available_cores(), kMostJobs)};
-  CLI::App& compare = *app.add_subcommand("compare", "Compare schedulers over the same seeds");
-  compare.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
-      ->check(refuse_empty)
-      ->allow_extra_args(false);
-  compare
-      .add_option("--runtime", several.runtimes,
-                  std::string(kRuntimeHelp) + "; may be repeated, and pytorch joins the schedulers")
-      ->type_name("NAME|FILE")
-      ->check(refuse_empty)
-      ->allow_extra_args(false);
-  add_simulation_options(compare, several.common, several.report_path, as_json);
-  add_number(compare, "--runs", several.runs, 1, kMostSeeds, "Seeds per scheduler, counted up from --seed");
-  add_number(compare, "--jobs", several.jobs, 1, kMostJobs, "Runs at once");
-  add_parsed(compare, "--price-per-kwh", several.price_per_kwh, parse_price, "Also give the cost of the energy")
-      ->type_name("PRICE");
-  compare.add_flag("--robust", several.is_robust, kRobustHelp);
-  compare.add_option("--figures", several.figures_folder, "Write figures and tables for a paper in this folder")
-      ->type_name("DIR")
-      ->check(refuse_empty);
-  compare.footer("Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
+  const CLI::App& compare =
+      add_command(app, "compare", "Compare schedulers over the same seeds", [&](CLI::App& command) {
+        command.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
+            ->check(refuse_empty)
+            ->allow_extra_args(false);
+        command
+            .add_option("--runtime", several.runtimes,
+                        std::string(kRuntimeHelp) + "; may be repeated, and pytorch joins the schedulers")
+            ->type_name("NAME|FILE")
+            ->check(refuse_empty)
+            ->allow_extra_args(false);
+        add_simulation_options(command, several.common, several.report_path, as_json);
+        add_number(command, "--runs", several.runs, 1, kMostSeeds, "Seeds per scheduler, counted up from --seed");
+        add_number(command, "--jobs", several.jobs, 1, kMostJobs, "Runs at once");
+        add_parsed(command, "--price-per-kwh", several.price_per_kwh, parse_price, "Also give the cost of the energy")
+            ->type_name("PRICE");
+        command.add_flag("--robust", several.is_robust, kRobustHelp);
+        command.add_option("--figures", several.figures_folder, "Write figures and tables for a paper in this folder")
+            ->type_name("DIR")
+            ->check(refuse_empty);
+        command.footer(
+            "Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
+      });
 
-  CLI::App& costs = *app.add_subcommand("costs", "List a workload's kernels, with their costs on a platform");
-  costs.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
-  add_scenario_options(costs, single, as_json);
-  costs.footer("Example:\n  dagcast costs --platform h100 --workload llama3-1b");
+  const CLI::App& costs =
+      add_command(app, "costs", "List a workload's kernels, with their costs on a platform", [&](CLI::App& command) {
+        command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
+        add_scenario_options(command, single, as_json);
+        command.footer("Example:\n  dagcast costs --platform h100 --workload llama3-1b");
+      });
 
   StudyRequest grid;
   const CLI::App& study = add_study_command(app, grid);
@@ -290,61 +304,68 @@ int dispatch(const std::vector<std::string>& arguments) {
   const CLI::App& calibrate = add_calibrate_command(app, calibration, only_lists);
 
   RealRuns real_runs;
-  CLI::App& validate = *app.add_subcommand("validate", "Really run a workload, beside its prediction");
-  auto* validated = validate.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
-  validate.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
-  add_run_options(validate, single, as_json);
-  auto* count = add_number(validate, "--runs", real_runs.count, 1, kMostSeeds, "Real runs");
-  auto* lists = validate.add_flag("--list", real_runs.only_lists, "Only print the step, for dagcast_measure.py")
-                    ->excludes(validated);
-  validate.add_option("--samples", real_runs.samples_path, "Take the real runs from that script's file")
-      ->type_name("FILE")
-      ->excludes(validated, lists, count);
-  validate.footer(
-      "Example:\n  dagcast validate --platform mine.yaml --workload cholesky:tiles=12,tile=320 --scheduler lws");
+  const CLI::App& validate =
+      add_command(app, "validate", "Really run a workload, beside its prediction", [&](CLI::App& command) {
+        auto* validated = command.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
+        command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
+        add_run_options(command, single, as_json);
+        auto* count = add_number(command, "--runs", real_runs.count, 1, kMostSeeds, "Real runs");
+        auto* lists = command.add_flag("--list", real_runs.only_lists, "Only print the step, for dagcast_measure.py")
+                          ->excludes(validated);
+        command.add_option("--samples", real_runs.samples_path, "Take the real runs from that script's file")
+            ->type_name("FILE")
+            ->excludes(validated, lists, count);
+        command.footer(
+            "Example:\n  dagcast validate --platform mine.yaml --workload cholesky:tiles=12,tile=320 --scheduler lws");
+      });
 
   std::string source;
   std::string output_path;
-  CLI::App& import = *app.add_subcommand("import", "Convert another tool's files");
-  import.add_option("source", source, "A file or folder, with any options; see: dagcast list importers")->required();
-  import.add_option("--out", output_path, "FILE.yaml, FILE.json or FILE.dot, with .gz to compress it")
-      ->required()
-      ->type_name("FILE");
   bool force = false;
-  add_force_flag(import, force);
   std::string wanted;
-  import.add_option("--as", wanted, "workload or platform, for a file that holds both; by default the first")
-      ->type_name("KIND");
-  import.footer(
-      "Examples:\n  dagcast import model.onnx:batch=64 --out model.yaml\n  dagcast import lstopo.xml --out mine.yaml");
+  const CLI::App& import = add_command(app, "import", "Convert another tool's files", [&](CLI::App& command) {
+    command.add_option("source", source, "A file or folder, with any options; see: dagcast list importers")->required();
+    command.add_option("--out", output_path, "FILE.yaml, FILE.json or FILE.dot, with .gz to compress it")
+        ->required()
+        ->type_name("FILE");
+    add_force_flag(command, force);
+    command.add_option("--as", wanted, "workload or platform, for a file that holds both; by default the first")
+        ->type_name("KIND");
+    command.footer(
+        "Examples:\n  dagcast import model.onnx:batch=64 --out model.yaml\n  dagcast import lstopo.xml --out "
+        "mine.yaml");
+  });
 
   std::string host;
   std::string workload;
-  CLI::App& exporter = *app.add_subcommand("export", "Write a workload's tasks, or a platform's models for StarPU");
-  auto* exported = exporter.add_option("--workload", workload, "Anything that run takes");
-  exporter.add_option("--platform", source, "A preset or a platform file")->excludes(exported);
-  exporter
-      .add_option("--out", output_path,
-                  "FILE.yaml, FILE.json or FILE.dot for a workload; a StarPU sampling folder for a platform")
-      ->required()
-      ->type_name("PATH");
-  exporter.add_option("--host", host, "The machine's name for StarPU; by default the platform's")
-      ->type_name("NAME")
-      ->excludes(exported);
-  add_force_flag(exporter, force);
-  exporter.footer("Example:\n  dagcast export --workload cholesky:tiles=4 --out cholesky.dot");
+  const CLI::App& exporter =
+      add_command(app, "export", "Write a workload's tasks, or a platform's models for StarPU", [&](CLI::App& command) {
+        auto* exported = command.add_option("--workload", workload, "Anything that run takes");
+        command.add_option("--platform", source, "A preset or a platform file")->excludes(exported);
+        command
+            .add_option("--out", output_path,
+                        "FILE.yaml, FILE.json or FILE.dot for a workload; a StarPU sampling folder for a platform")
+            ->required()
+            ->type_name("PATH");
+        command.add_option("--host", host, "The machine's name for StarPU; by default the platform's")
+            ->type_name("NAME")
+            ->excludes(exported);
+        add_force_flag(command, force);
+        command.footer("Example:\n  dagcast export --workload cholesky:tiles=4 --out cholesky.dot");
+      });
 
   ConformRequest policies{.cases = conformance::kUsualCases};
   const CLI::App& conform = add_conform_command(app, policies);
 
   std::string kind;
   std::string name;
-  CLI::App& list = *app.add_subcommand("list", "Show what is built in");
-  list.add_option("kind", kind,
-                  "platforms, runtimes, gpus, workloads, schedulers, evictions, engines, kernels or importers");
-  list.add_option("name", name, "One of them, in full: a preset's file, or the options of the others");
-  add_plugin_option(list);
-  list.footer("Examples:\n  dagcast list workloads resnet50\n  dagcast list platforms sirocco > mine.yaml");
+  const CLI::App& list = add_command(app, "list", "Show what is built in", [&](CLI::App& command) {
+    command.add_option("kind", kind,
+                       "platforms, runtimes, gpus, workloads, schedulers, evictions, engines, kernels or importers");
+    command.add_option("name", name, "One of them, in full: a preset's file, or the options of the others");
+    add_plugin_option(command);
+    command.footer("Examples:\n  dagcast list workloads resnet50\n  dagcast list platforms sirocco > mine.yaml");
+  });
 
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));

@@ -3,7 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=${DAGCAST_BUILD:-$root/build}
-cache=${DAGCAST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dagcast}
+# In one spelling, since an install looks for this path in the libraries that were built there.
+cache=$(realpath -ms "${DAGCAST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dagcast}")
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

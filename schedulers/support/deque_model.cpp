@@ -166,6 +166,11 @@ class DequeModel final : public Scheduler {
         usual_s = runtime_.duration_s(task, first, 0);
       }
       const double wait_s = waits_s_[peers.node];
+      // Slow cores mostly lose even if one is free, which saves the search among them.
+      const double least_score = alpha_ * (now_s + wait_s + usual_s) + beta_ * wait_s;
+      if (peers.workers.size() > 1 && implementations == 1 && gamma_s_per_j_ == 0 && best.worker != kNoId &&
+          least_score >= best_score)
+        continue;
       const auto [worker, begin_s] = soonest_of(peers, now_s, now_s + wait_s);
       for (Implementation way = 0; way < implementations; ++way) {
         const Choice choice{worker, way, way == 0 ? usual_s : runtime_.duration_s(task, worker, way), wait_s};
