@@ -1,5 +1,7 @@
 #include "sim/results/channel_use.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 

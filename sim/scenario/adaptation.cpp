@@ -1,5 +1,7 @@
 #include "sim/scenario/adaptation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/text.hpp"

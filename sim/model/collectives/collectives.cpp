@@ -1,5 +1,7 @@
 #include "sim/model/collectives/collectives.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
