@@ -33,14 +33,14 @@ unpack_debian_source() {
   return 1
 }
 
-# Runs a command in an empty folder, unless it has filled the prefix already. The advice follows a failure.
+# Runs a command in an empty folder, unless it has filled the target folder already. The advice follows a failure.
 build_once() (
-  local name=$1 prefix=$2 command=$3 advice=${4:-} work status
-  mkdir -p "${prefix%/*}"
-  exec 9>"$prefix.lock"
+  local name=$1 target=$2 command=$3 advice=${4:-} work status
+  mkdir -p "${target%/*}"
+  exec 9>"$target.lock"
   flock 9
-  [[ -e $prefix/complete ]] && return
-  echo "Building $name into $prefix; this takes a few minutes, once." >&2
+  [[ -e $target/complete ]] && return
+  echo "Building $name into $target; this takes a few minutes, once." >&2
   work=$(mktemp -d)
   # As the operand of `||`, the command would go on after a failed step.
   set +e
@@ -49,13 +49,13 @@ build_once() (
     trap 'rm -rf "$work"' EXIT
     cd "$work"
     "$command"
-  ) >"$prefix.log" 2>&1
+  ) >"$target.log" 2>&1
   status=$?
   set -e
   if ((status != 0)); then
-    tail -n 30 "$prefix.log" >&2
-    echo "$name did not build; see $prefix.log. $advice" >&2
+    tail -n 30 "$target.log" >&2
+    echo "$name did not build; see $target.log. $advice" >&2
     return "$status"
   fi
-  touch "$prefix/complete"
+  touch "$target/complete"
 )

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -25,12 +26,21 @@ _PICKLING = threading.Lock()
 _CachedFunction = type(functools.cache(len))
 
 
+@functools.cache
+def _installed_in(folder: Path) -> set[Path]:
+    """The files that pip has put in a folder of the user's choice, with --target."""
+    packages = [package for package in metadata.distributions(path=[str(folder)]) if package.read_text("RECORD")]
+    return {folder / file for package in packages for file in package.files or ()}
+
+
 def _is_users(name: str, module: ModuleType) -> bool:
     file = getattr(module, "__dict__", {}).get("__file__")
     if not isinstance(file, str) or not file.endswith(".py") or name != module.__name__:
         return False
     is_installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not (is_installed or file.startswith(sysconfig.get_path("stdlib")) or name.partition(".")[0] == "dagcast")
+    if is_installed or file.startswith(sysconfig.get_path("stdlib")) or name.partition(".")[0] == "dagcast":
+        return False
+    return not any(Path(file) in _installed_in(folder) for folder in Path(file).parents[: name.count(".") + 2])
 
 
 def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> object:

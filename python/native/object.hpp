@@ -70,7 +70,7 @@ Object to_python(const Value& value) {
     return Object(PyFloat_FromDouble(value));
   } else if constexpr (std::convertible_to<Value, std::string_view>) {
     const std::string_view text = value;
-    return Object(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+    return Object(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
   } else if constexpr (std::ranges::sized_range<Value>) {
     Object list(PyList_New(std::ssize(value)));
     Py_ssize_t index = 0;

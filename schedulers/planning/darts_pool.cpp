@@ -16,8 +16,7 @@ DartsPool::DartsPool(Runtime& runtime, std::vector<WorkerId> devices, bool hears
     : runtime_(runtime),
       devices_(std::move(devices)),
       hears_of_evictions_(hears_of_evictions),
-      chance_(runtime.random().next()),
-      data_(runtime.graph().data_count()) {
+      chance_(runtime.random().next()) {
   for (const WorkerId worker : devices_) {
     const GroupId group = runtime.group_of(worker);
     if (devices_by_group_.empty() || devices_by_group_.back().first != group) devices_by_group_.emplace_back(group, 0);

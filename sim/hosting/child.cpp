@@ -1,6 +1,7 @@
 #include "sim/hosting/child.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -35,7 +36,13 @@ int checked(int result, std::string_view action) {
   return result;
 }
 
-int memory_file() { return checked(memfd_create("dagcast", MFD_CLOEXEC), "make a file in memory"); }
+// Above the descriptors that a child gets. Before glibc 2.29, one that is duplicated onto itself still closes on exec.
+int memory_file() {
+  const int lowest = checked(memfd_create("dagcast", MFD_CLOEXEC), "make a file in memory");
+  const int file = fcntl(lowest, F_DUPFD_CLOEXEC, kReplyDescriptor + 1);
+  close(lowest);
+  return checked(file, "make a file in memory");
+}
 
 bool write_all(int file, std::string_view text) {
   while (!text.empty()) {

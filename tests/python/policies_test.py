@@ -171,6 +171,22 @@ def test_the_run_sees_the_users_modules_as_the_script_has_set_them(bench, monkey
         sys.setrecursionlimit(limit)
 
 
+def test_a_package_that_pip_put_in_a_folder_of_the_users_is_imported_anew(bench, monkeypatch):
+    bench.write("target/tool-1.dist-info/METADATA", "Name: tool")
+    bench.write("target/tool-1.dist-info/RECORD", "tool/__init__.py,,")
+    bench.write("target/tool/__init__.py", "import threading\nLOCK = threading.Lock()")
+    monkeypatch.syspath_prepend(bench.write("target/beside_tool.py", "WORKERS = 4").parent)
+    tool, settings = map(importlib.import_module, ("tool", "beside_tool"))
+    monkeypatch.setattr(settings, "WORKERS", 1)
+
+    class Configured(Fifo):
+        def __init__(self, runtime):
+            with tool.LOCK:
+                super().__init__(runtime, settings.WORKERS)
+
+    assert dagcast.run(cores(4), independent(8), Configured).makespan_s == 8
+
+
 def test_what_a_policy_writes_is_kept_and_spoils_no_result(capsys):
     class Noisy(Fifo):
         usual_eviction = "luf"

@@ -87,7 +87,7 @@ bool SimgridTimeline::advance() {
 }
 
 void SimgridTimeline::start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock,
-                                 std::function<void()> on_end) {
+                                 std::function<void()>&& on_end) {
   if (route.empty()) throw std::logic_error("a flow has no route");
   network_ = route.front()->get_model();
   double most_bytes_per_s = std::numeric_limits<double>::infinity();

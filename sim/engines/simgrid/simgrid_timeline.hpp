@@ -23,7 +23,7 @@ class SimgridTimeline final : public Timeline {
 
   void run() override;
 
-  void start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock, std::function<void()> on_end);
+  void start_flow(std::span<Link* const> route, Bytes bytes, Clock& clock, std::function<void()>&& on_end);
   void note_changed_link() { are_shares_stale_ = true; }
 
  private:
