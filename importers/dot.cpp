@@ -138,9 +138,9 @@ Imported read(const std::string& path, const Options& /*options*/) {
 // The keyword may follow comments.
 bool recognises(const std::string& /*path*/, std::string_view head) {
   while (head.starts_with("//") || head.starts_with('#') || head.starts_with("/*")) {
-    const std::string_view closing = head.starts_with("/*") ? "*/" : "\n";
-    const std::size_t end = head.find(closing);
-    head = end == std::string_view::npos ? "" : trim(head.substr(end + closing.size()));
+    const bool is_block = head.starts_with("/*");
+    const std::size_t end = is_block ? head.find("*/") : head.find_first_of("\r\n");
+    head = end == std::string_view::npos ? "" : trim(head.substr(end + (is_block ? 2 : 1)));
   }
   const std::string word = lower_case(head.substr(0, head.find_first_of(" \t\r\n{\"")));
   return word == "digraph" || word == "strict" || word == "graph";

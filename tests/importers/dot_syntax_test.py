@@ -83,6 +83,12 @@ def test_tasks_keep_the_order_in_which_the_file_first_names_them(bench):
     assert [task["name"] for task in imported(bench, "g.dot")["tasks"]] == list("zmaybc")
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_any_kind_of_line(bench, line_end):
+    bench.write("g.dot", line_end.join(["// two tasks", "digraph { a [size=1] # the first", "b }"]))
+    assert len(imported(bench, "g.dot")["tasks"]) == 2
+
+
 @pytest.mark.parametrize("size", ["2e9", "2E+9", "20000000000e-1", '"2e9"'])
 def test_a_size_with_an_exponent_needs_no_quotes(bench, size):
     bench.write("g.dot", f"digraph {{ a [size={size}] }}")
