@@ -12,7 +12,8 @@ if(NOT TARGET dagcast::dagcast)
     IMPORTED_LOCATION "${dagcast_PREFIX}/lib/libdagcast.so"
     IMPORTED_SONAME libdagcast.so
     INTERFACE_INCLUDE_DIRECTORIES "${dagcast_PREFIX}/include/dagcast"
-    INTERFACE_LINK_LIBRARIES fmt::fmt
+    # So that a plug-in loads where only the wheel is installed.
+    INTERFACE_LINK_LIBRARIES fmt::fmt-header-only
     INTERFACE_COMPILE_FEATURES cxx_std_20
     # Fused multiply-adds round differently, and one flipped tie changes a whole schedule.
     INTERFACE_COMPILE_OPTIONS -ffp-contract=off)

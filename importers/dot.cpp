@@ -39,13 +39,19 @@ std::optional<double> size_of(const std::string& text, const Name& name) {
 
 DotFile interpret(const dot::Graph& graph) {
   DotFile file{.own_text = decode_attribute(graph.attributes.own)};
+  std::vector<const dot::Graph::Node*> own_tasks;
   for (const dot::Graph::Node& node : graph.nodes) {
     file.names.push_back(node.name);
     file.flops.push_back(size_of(node.attributes.size, [&] { return node.name; }));
     if (file.flops.back().value_or(0) < 0) reject("the size of {} is negative", quote(node.name));
-    if (!file.own_text.empty() && !node.attributes.own.empty())
-      file.own_text += "  - " + decode_attribute(node.attributes.own) + "\n";
+    if (!file.own_text.empty() && !node.attributes.own.empty()) own_tasks.push_back(&node);
   }
+  // Graphviz may have moved them. Our names are t0, t1 and so on.
+  std::ranges::sort(own_tasks, {}, [](const dot::Graph::Node* node) {
+    return std::pair(node->name.size(), std::string_view(node->name));
+  });
+  for (const dot::Graph::Node* node : own_tasks)
+    file.own_text += "  - " + decode_attribute(node->attributes.own) + "\n";
   for (const dot::Graph::Edge& edge : graph.edges) {
     const auto name = [&] { return file.names[edge.from] + " -> " + file.names[edge.to]; };
     file.edges.push_back({edge.from, edge.to, std::max(0.0, size_of(edge.size, name).value_or(0))});

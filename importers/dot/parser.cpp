@@ -173,8 +173,16 @@ class Parser {
     for (const TaskId from : tails) {
       for (const TaskId to : heads) {
         std::size_t edge = graph_.edges.size();
-        if (is_strict_ || settings.key)
-          edge = single_edges_.try_emplace({from, to, is_strict_ ? "" : *settings.key}, edge).first->second;
+        if (settings.key) edge = keyed_edges_.try_emplace({from, to, *settings.key}, edge).first->second;
+        if (is_strict_) {
+          const std::size_t only = strict_edges_.try_emplace({from, to}, edge).first->second;
+          // Another key asks for another edge, which a strict graph does not make.
+          if (settings.key && only != edge) {
+            keyed_edges_.erase({from, to, *settings.key});
+            continue;
+          }
+          edge = only;
+        }
         if (edge == graph_.edges.size()) graph_.edges.push_back({from, to, defaults.size});
         if (settings.size) graph_.edges[edge].size = *settings.size;
       }
@@ -187,7 +195,8 @@ class Parser {
   int depth_ = 0;
   std::size_t stated_edges_ = 0;
   std::unordered_map<std::string, TaskId> ids_;
-  std::map<std::tuple<TaskId, TaskId, std::string>, std::size_t> single_edges_;
+  std::map<std::tuple<TaskId, TaskId, std::string>, std::size_t> keyed_edges_;
+  std::map<std::pair<TaskId, TaskId>, std::size_t> strict_edges_;
 };
 
 }  // namespace

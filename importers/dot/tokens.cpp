@@ -33,8 +33,8 @@ void Tokens::expect(std::string_view symbol) {
 }
 
 std::string Tokens::take_name(std::string_view what) {
-  if (kind_ == Kind::number_and_letters)
-    fail(fmt::format("Graphviz reads {} as two names; put it in double quotes", quote(token_)));
+  if (kind_ == Kind::glued)
+    fail(fmt::format("Graphviz reads {} as several names; put it in double quotes", quote(token_)));
   if (!is_at_name()) fail_for_want_of(what);
   std::string name = std::move(token_);
   advance();
@@ -60,7 +60,6 @@ void Tokens::advance() {
   token_at_ = at_;
   token_.clear();
   kind_ = Kind::name;
-  const std::size_t sign = peek() == '-' ? 1 : 0;
   if (peek() == '"' || peek() == '<') {
     peek() == '"' ? read_quoted() : read_html();
     for (skip_blanks(); peek() == '+'; skip_blanks()) {
@@ -71,11 +70,11 @@ void Tokens::advance() {
     }
   } else if (is_letter(peek())) {
     read_word();
-  } else if (is_digit(peek(sign)) || (peek(sign) == '.' && is_digit(peek(sign + 1)))) {
+  } else if (is_at_number()) {
     read_number();
   } else {
     kind_ = Kind::symbol;
-    token_ = text_.substr(at_, sign == 1 && (peek(1) == '>' || peek(1) == '-') ? 2 : 1);
+    token_ = text_.substr(at_, peek() == '-' && (peek(1) == '>' || peek(1) == '-') ? 2 : 1);
     at_ += token_.size();
   }
 }
@@ -125,18 +124,28 @@ void Tokens::read_html() {
 
 void Tokens::read_word() {
   while (is_letter(peek()) || is_digit(peek())) token_ += text_[at_++];
+  if (is_at_number()) return read_glued();
   if (std::ranges::count(kKeywords, lower_case(token_)) == 0) return;
   kind_ = Kind::symbol;
   token_ = lower_case(token_);
 }
 
+bool Tokens::is_at_number() const {
+  const std::size_t sign = peek() == '-' ? 1 : 0;
+  return is_digit(peek(sign)) || (peek(sign) == '.' && is_digit(peek(sign + 1)));
+}
+
 void Tokens::read_number() {
-  const auto signs_exponent = [&] {
-    return (peek() == '+' || peek() == '-') && (token_.back() == 'e' || token_.back() == 'E') && is_digit(peek(1));
-  };
   token_ = text_[at_++];
-  while (is_digit(peek()) || is_letter(peek()) || peek() == '.' || signs_exponent()) token_ += text_[at_++];
-  if (std::ranges::any_of(token_, is_letter) || std::ranges::count(token_, '.') > 1) kind_ = Kind::number_and_letters;
+  while (is_digit(peek()) || (peek() == '.' && token_.find('.') == std::string::npos)) token_ += text_[at_++];
+  if (is_letter(peek()) || peek() == '.' || is_at_number()) read_glued();
+}
+
+void Tokens::read_glued() {
+  kind_ = Kind::glued;
+  const auto is_at_sign = [&] { return (peek() == '+' || peek() == '-') && is_digit(peek(1)); };
+  while (is_digit(peek()) || is_letter(peek()) || peek() == '.' || is_at_sign() || is_at_number())
+    token_ += text_[at_++];
 }
 
 }  // namespace dagcast::dot

@@ -26,14 +26,17 @@ class Tokens {
   [[noreturn]] void fail_for_want_of(std::string_view what) const;
 
  private:
-  enum class Kind : std::uint8_t { symbol, name, number_and_letters };
+  /// A glued one, such as 2nd or task-1, is several names to Graphviz and one to whoever wrote it.
+  enum class Kind : std::uint8_t { symbol, name, glued };
 
   void advance();
   void skip_blanks();
   void read_quoted();
   void read_html();
   void read_word();
+  bool is_at_number() const;
   void read_number();
+  void read_glued();
   char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
 
   std::string_view text_;

@@ -55,7 +55,8 @@ void Functions::set(const char* name, const Object& value) {
 }
 
 // A built-in function does not bind to an instance, so it serves as a method as it is.
-Object Functions::as_object(const char* class_name) const {
+Object Functions::as_object(const char* class_name) {
+  set("__module__", to_python(std::string_view("dagcast.runtime")));
   return Object::import("builtins", "type")(std::string_view(class_name), Object(PyTuple_New(0)), members_)();
 }
 

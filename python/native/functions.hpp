@@ -46,7 +46,7 @@ class Functions {
   void set(const char* name, const Object& value);
   /// By name.
   const Object& members() const { return members_; }
-  Object as_object(const char* class_name) const;
+  Object as_object(const char* class_name);
 
  private:
   static constexpr std::size_t kMostParameters = 3;

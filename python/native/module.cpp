@@ -62,16 +62,16 @@ class Instance {
       fmt::format("it returned {:.80}, not {}", guarded([&] { return describe_value(answer); }), wanted));
 }
 
-// Python's True would pass for 1.
-std::uint32_t as_id(PyObject* answer, std::string_view wanted) {
-  const std::optional<std::uint32_t> id = to_number<std::uint32_t>(answer);
-  if (!id || *id == kNoId || PyBool_Check(answer)) refuse_answer(answer, wanted);
+// The `part` may be the whole answer. Python's True would pass for 1.
+std::uint32_t as_id(PyObject* part, const Object& answer, std::string_view wanted) {
+  const std::optional<std::uint32_t> id = to_number<std::uint32_t>(part);
+  if (!id || *id == kNoId || PyBool_Check(part)) refuse_answer(answer.get(), wanted);
   return *id;
 }
 
 bool as_bool(const Object& answer) {
   const std::optional<bool> truth = to_number<bool>(answer.get());
-  if (!truth) refuse_answer(answer.get(), "True or False");
+  if (!truth) refuse_answer(answer.get(), "True, False or None");
   return *truth;
 }
 
@@ -85,8 +85,8 @@ class PythonScheduler final : public Scheduler {
     const Object answer = policy_.call("pop", worker);
     if (answer.is_none()) return std::nullopt;
     const Py_ssize_t length = PyTuple_Check(answer.get()) ? PyTuple_Size(answer.get()) : 0;
-    if (length != 2 && length != 3) return Assignment{as_id(answer.get(), kWanted)};
-    const auto part = [&](Py_ssize_t index) { return as_id(PyTuple_GetItem(answer.get(), index), kWanted); };
+    if (length != 2 && length != 3) return Assignment{as_id(answer.get(), answer, kWanted)};
+    const auto part = [&](Py_ssize_t index) { return as_id(PyTuple_GetItem(answer.get(), index), answer, kWanted); };
     return Assignment{part(0), part(1), length == 3 ? part(2) : 1};
   }
   void started(TaskId task, WorkerId worker) override { policy_.call("started", task, worker); }
@@ -113,7 +113,8 @@ class PythonEviction final : public CandidateEviction {
       : CandidateEviction(view), policy_(make, view, view.runtime().seed()) {}
 
   DataId choose(const Shortage& shortage, std::span<const DataId> candidates) override {
-    return as_id(policy_.call("choose", wrap(shortage), candidates).get(), "one of the candidates");
+    const Object answer = policy_.call("choose", wrap(shortage), candidates);
+    return as_id(answer.get(), answer, "one of the candidates");
   }
   void touched(DataId data, NodeId node) override {
     CandidateEviction::touched(data, node);

@@ -36,7 +36,7 @@ class Writer:
     def attributes(self):
         size = self.random.randrange(1, 99)
         sized = self.pick(f"size={size}", f'size="{size}e3"', f'"size" = {size}.5', 'size=""')
-        other = self.pick("", "label=<a <b>]</b>>", 'label="a\\\\"', "color=red;")
+        other = self.pick("", "label=<a <b>]</b>>", 'label="a\\\\"', "color=red;", "key=0", "key=1")
         return self.pick(f"[{sized}]", f"[{other} {sized},]", f"[{sized}][{other}]")
 
     def side(self, layer, depth=0):
@@ -78,6 +78,17 @@ def test_a_graph_means_what_graphviz_takes_it_to_mean(bench, seed):
     assert (ours["tasks"], ours["data"]) == (theirs["tasks"], theirs["data"])
 
 
+def test_a_strict_graph_ignores_an_edge_with_another_key(bench):
+    bench.write("g.dot", "strict digraph { node [size=1]; a -> b [key=0, size=7]; a -> b [key=1, size=300] }")
+    assert "1 edges with 7 bytes" in bench.run("import", "g.dot", "--out=out.json")
+
+
+def test_an_export_survives_a_pass_through_graphviz(bench):
+    bench.run("export", "--workload=lu:tiles=5", "--out=e.dot")
+    subprocess.run(["dot", "-Tcanon", "e.dot", "-o", "moved.dot"], cwd=bench.folder, check=True)
+    assert imported(bench, "moved.dot")["tasks"] == imported(bench, "e.dot")["tasks"]
+
+
 def test_tasks_keep_the_order_in_which_the_file_first_names_them(bench):
     bench.write("g.dot", "digraph { node [size=1]; z; {m a}; y -> b; c; z }")
     assert [task["name"] for task in imported(bench, "g.dot")["tasks"]] == list("zmaybc")
@@ -99,7 +110,10 @@ def test_a_size_with_an_exponent_needs_no_quotes(bench, size):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("digraph {\na [size=1]\na -> 2nd }", "line 3: Graphviz reads '2nd' as two names"),
+        ("digraph {\na [size=1]\na -> 2nd }", "line 3: Graphviz reads '2nd' as several names"),
+        ("digraph { node [size=1] task-1 -> task-2 }", "Graphviz reads 'task-1' as several names"),
+        ("digraph { node [size=1] a -> step.1 }", "Graphviz reads 'step.1' as several names"),
+        ("digraph { node [size=1] a -> 1-2 }", "Graphviz reads '1-2' as several names"),
         ('digraph {\na [size="1]\n}', "line 2: not valid DOT: this quote is never closed"),
         ("digraph {\n/* a [size=1] }", "line 2: not valid DOT: this comment is never closed"),
         ("digraph { a [size 1] }", "expected '=', but found '1'"),
@@ -115,7 +129,7 @@ def test_a_size_with_an_exponent_needs_no_quotes(bench, size):
             "limit",
         ),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_fault_is_named_with_its_line(bench, text, cause):
     assert cause in bench.refusal(bench.write("g.dot", text))

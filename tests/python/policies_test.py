@@ -229,6 +229,7 @@ def test_a_changed_class_is_never_served_old_results(monkeypatch):
         ("pop", lambda self, _: False, "'Broken' failed in pop: it returned False, not a task"),
         ("pop", lambda self, _: numpy.float32(0.7), "'Broken' failed in pop: it returned .*0.7"),
         ("pop", lambda self, _: os._exit(0), "under the scheduler 'Broken', .* exited with status 0"),
+        ("pop", lambda self, _: (0, None), r"it returned \(0, None\), not a task"),
         ("pop", lambda self, _: (0, 3), "'Broken' gave task 't0' .* no such implementation"),
         ("__init__", lambda self, _: exit(0), "'Broken' failed in its constructor: SystemExit"),
     ],
