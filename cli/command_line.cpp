@@ -38,10 +38,10 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& targ
 }
 
 // A command gets its options only once it is named. Setting up those of all would add a tenth to a small run.
-CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& summary,
-                      std::function<void(CLI::App&)> add_options) {
+const CLI::App* add_command(CLI::App& app, const char* name, const char* summary,
+                            std::function<void(CLI::App&)> add_options) {
   CLI::App* command = app.add_subcommand(name, summary);
-  return *command->preparse_callback([command, add = std::move(add_options)](std::size_t) { add(*command); });
+  return command->preparse_callback([command, add = std::move(add_options)](std::size_t) { add(*command); });
 }
 
 void add_plugin_option(CLI::App& command) {
@@ -109,7 +109,7 @@ CLI::Option* add_executor_options(CLI::App& command, Executor& executor) {
   return name;
 }
 
-CLI::App& add_search_command(CLI::App& app, SearchRequest& request, SearchFlags& flags, bool& as_json) {
+const CLI::App* add_search_command(CLI::App& app, SearchRequest& request, SearchFlags& flags, bool& as_json) {
   return add_command(app, "search", "Find the best point of a grid, without running all of it", [&](CLI::App& command) {
     command.add_option("file", request.path, "A study file with the block 'search'; or give its fields as flags");
     const auto add = [&](const char* flag, std::vector<std::string>& values, const char* type, const char* help) {
@@ -149,7 +149,7 @@ CLI::App& add_search_command(CLI::App& app, SearchRequest& request, SearchFlags&
   });
 }
 
-CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
+const CLI::App* add_study_command(CLI::App& app, StudyRequest& request) {
   return add_command(app, "study", "Run a grid of simulations, and report on it", [&](CLI::App& command) {
     command.add_option("file", request.path, "The study file")->required();
     command.add_option("--out", request.out_folder, "The folder for the results; a study resumes there")
@@ -185,7 +185,7 @@ CLI::App& add_study_command(CLI::App& app, StudyRequest& request) {
   });
 }
 
-CLI::App& add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool& only_lists) {
+const CLI::App* add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool& only_lists) {
   return add_command(app, "calibrate", "Measure this machine into a platform file", [&](CLI::App& command) {
     auto* workload = command.add_option("--workload", request.workload, "Whose kernels to measure");
     auto* out =
@@ -210,7 +210,7 @@ CLI::App& add_calibrate_command(CLI::App& app, CalibrationRequest& request, bool
   });
 }
 
-CLI::App& add_conform_command(CLI::App& app, ConformRequest& request) {
+const CLI::App* add_conform_command(CLI::App& app, ConformRequest& request) {
   return add_command(app, "conform", "Check that policies keep their contract", [&](CLI::App& command) {
     add_plugin_option(command);
     command.add_option("--scheduler", request.schedulers, "One to check; by default all the plug-ins' policies")
@@ -250,7 +250,7 @@ int dispatch(const std::vector<std::string>& arguments) {
 
   RunRequest single;
   std::string report_path;
-  const CLI::App& run = add_command(app, "run", "Simulate one run", [&](CLI::App& command) {
+  const CLI::App* run = add_command(app, "run", "Simulate one run", [&](CLI::App& command) {
     command.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
     command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
     add_simulation_options(command, single, report_path, as_json);
@@ -261,7 +261,7 @@ int dispatch(const std::vector<std::string>& arguments) {
 
   ComparisonRequest several{
       .common = {.noise = "measured"}, .runs = 10, .jobs = std::min<unsigned>(available_cores(), kMostJobs)};
-  const CLI::App& compare =
+  const CLI::App* compare =
       add_command(app, "compare", "Compare schedulers over the same seeds", [&](CLI::App& command) {
         command.add_option("--scheduler", several.schedulers, "Scheduling policy; repeat it")
             ->check(refuse_empty)
@@ -285,7 +285,7 @@ int dispatch(const std::vector<std::string>& arguments) {
             "Example:\n  dagcast compare --platform h100 --workload gpt2 --scheduler dmdas --scheduler darts");
       });
 
-  const CLI::App& costs =
+  const CLI::App* costs =
       add_command(app, "costs", "List a workload's kernels, with their costs on a platform", [&](CLI::App& command) {
         command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
         add_scenario_options(command, single, as_json);
@@ -293,18 +293,18 @@ int dispatch(const std::vector<std::string>& arguments) {
       });
 
   StudyRequest grid;
-  const CLI::App& study = add_study_command(app, grid);
+  const CLI::App* study = add_study_command(app, grid);
 
   SearchRequest question;
   SearchFlags space;
-  const CLI::App& search = add_search_command(app, question, space, as_json);
+  const CLI::App* search = add_search_command(app, question, space, as_json);
 
   CalibrationRequest calibration;
   bool only_lists = false;
-  const CLI::App& calibrate = add_calibrate_command(app, calibration, only_lists);
+  const CLI::App* calibrate = add_calibrate_command(app, calibration, only_lists);
 
   RealRuns real_runs;
-  const CLI::App& validate =
+  const CLI::App* validate =
       add_command(app, "validate", "Really run a workload, beside its prediction", [&](CLI::App& command) {
         auto* validated = command.add_option("--scheduler", single.scheduler, kSchedulerHelp)->check(refuse_empty);
         command.add_option("--runtime", single.runtime, kRuntimeHelp)->type_name("NAME|FILE")->check(refuse_empty);
@@ -323,7 +323,7 @@ int dispatch(const std::vector<std::string>& arguments) {
   std::string output_path;
   bool force = false;
   std::string wanted;
-  const CLI::App& import = add_command(app, "import", "Convert another tool's files", [&](CLI::App& command) {
+  const CLI::App* import = add_command(app, "import", "Convert another tool's files", [&](CLI::App& command) {
     command.add_option("source", source, "A file or folder, with any options; see: dagcast list importers")->required();
     command.add_option("--out", output_path, "FILE.yaml, FILE.json or FILE.dot, with .gz to compress it")
         ->required()
@@ -338,7 +338,7 @@ int dispatch(const std::vector<std::string>& arguments) {
 
   std::string host;
   std::string workload;
-  const CLI::App& exporter =
+  const CLI::App* exporter =
       add_command(app, "export", "Write a workload's tasks, or a platform's models for StarPU", [&](CLI::App& command) {
         auto* exported = command.add_option("--workload", workload, "Anything that run takes");
         command.add_option("--platform", source, "A preset or a platform file")->excludes(exported);
@@ -355,11 +355,11 @@ int dispatch(const std::vector<std::string>& arguments) {
       });
 
   ConformRequest policies{.cases = conformance::kUsualCases};
-  const CLI::App& conform = add_conform_command(app, policies);
+  const CLI::App* conform = add_conform_command(app, policies);
 
   std::string kind;
   std::string name;
-  const CLI::App& list = add_command(app, "list", "Show what is built in", [&](CLI::App& command) {
+  const CLI::App* list = add_command(app, "list", "Show what is built in", [&](CLI::App& command) {
     command.add_option("kind", kind,
                        "platforms, runtimes, gpus, workloads, schedulers, evictions, engines, kernels or importers");
     command.add_option("name", name, "One of them, in full: a preset's file, or the options of the others");
@@ -374,17 +374,17 @@ int dispatch(const std::vector<std::string>& arguments) {
     reject("{}\nRun with --help for the usage.", explain(app, error));
   }
   ExitStatus status = kDone;
-  if (study.parsed()) status = study_command(grid);
-  if (search.parsed()) status = search_command(question, space, as_json);
-  if (conform.parsed()) status = conform_command(policies);
-  if (run.parsed()) run_command(single, report_path, as_json);
-  if (compare.parsed()) compare_command(several, as_json);
-  if (costs.parsed()) costs_command(single, as_json);
-  if (calibrate.parsed()) calibrate_command(calibration, only_lists);
-  if (validate.parsed()) validate_command(single, real_runs, as_json);
-  if (exporter.parsed()) export_command(source, workload, output_path, host, force);
-  if (import.parsed()) import_command(source, output_path, wanted, force);
-  if (list.parsed()) list_command(kind, name);
+  if (study->parsed()) status = study_command(grid);
+  if (search->parsed()) status = search_command(question, space, as_json);
+  if (conform->parsed()) status = conform_command(policies);
+  if (run->parsed()) run_command(single, report_path, as_json);
+  if (compare->parsed()) compare_command(several, as_json);
+  if (costs->parsed()) costs_command(single, as_json);
+  if (calibrate->parsed()) calibrate_command(calibration, only_lists);
+  if (validate->parsed()) validate_command(single, real_runs, as_json);
+  if (exporter->parsed()) export_command(source, workload, output_path, host, force);
+  if (import->parsed()) import_command(source, output_path, wanted, force);
+  if (list->parsed()) list_command(kind, name);
   if (std::fflush(stdout) != 0) reject("cannot write to standard output");
   return status;
 }

@@ -74,8 +74,8 @@ void Tokens::advance() {
     read_number();
   } else {
     kind_ = Kind::symbol;
-    token_ = text_.substr(at_, peek() == '-' && (peek(1) == '>' || peek(1) == '-') ? 2 : 1);
-    at_ += token_.size();
+    if (peek() == '-' && (peek(1) == '>' || peek(1) == '-')) token_ += text_[at_++];
+    if (at_ < text_.size()) token_ += text_[at_++];
   }
 }
 
@@ -136,7 +136,7 @@ bool Tokens::is_at_number() const {
 }
 
 void Tokens::read_number() {
-  token_ = text_[at_++];
+  token_ += text_[at_++];
   while (is_digit(peek()) || (peek() == '.' && token_.find('.') == std::string::npos)) token_ += text_[at_++];
   if (is_letter(peek()) || peek() == '.' || is_at_number()) read_glued();
 }
