@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,14 @@ struct MemoryNode {
 
 using RouteId = std::uint32_t;
 
+/// How long schedulers expect a transfer to take. By default, for ever.
+struct TransferEstimate {
+  double latency_s = std::numeric_limits<double>::infinity();
+  double bytes_per_s = 1;
+
+  double time_s(Bytes bytes) const { return latency_s + static_cast<double>(bytes) / bytes_per_s; }
+};
+
 struct Route {
   NodeId source;
   NodeId target;
@@ -39,7 +48,8 @@ struct Route {
   double unloaded_bytes_per_s;   // what a lone transfer gets
   double estimated_bytes_per_s;  // what schedulers count on
 
-  double estimate_s(Bytes bytes) const { return link.latency_s + static_cast<double>(bytes) / estimated_bytes_per_s; }
+  TransferEstimate estimate() const { return {link.latency_s, estimated_bytes_per_s}; }
+  double estimate_s(Bytes bytes) const { return estimate().time_s(bytes); }
 };
 
 /// One node of a platform, laid out with dense ids. Accelerators come first, so a tie that goes to the lowest id goes

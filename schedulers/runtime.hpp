@@ -88,7 +88,7 @@ class RuntimeView {
   virtual CopyStatus status(DataId data, NodeId node) const = 0;
   /// From the nearest valid copy, ignoring queues. 0 if the datum is there or is already requested there.
   virtual double transfer_s(DataId data, NodeId node) const = 0;
-  /// Adds `transfer_s` for each node to that node's total, at less cost than asking for each.
+  /// Adds `transfer_s` for each node to that node's total, at less cost than asking for each. Every node has a total.
   virtual void add_transfer_times(DataId data, std::span<double> totals_s) const {
     for (NodeId node = 0; node < totals_s.size(); ++node) totals_s[node] += transfer_s(data, node);
   }

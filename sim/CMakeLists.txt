@@ -7,6 +7,12 @@ dagcast_layer(hosting hosting USES model PRIVATE nlohmann_json::nlohmann_json ${
 dagcast_layer(running . FLAT USES hosting)
 dagcast_layer(engines engines USES running PRIVATE SimGrid::simgrid EXCLUDE "/helper/" "/bridge/")
 
+# A machine may have another SimGrid on the system's path. Every header of SimGrid includes this one.
+file(CONFIGURE OUTPUT no_simgrid/xbt/base.h CONTENT "#error only sim/engines may use SimGrid\n")
+foreach(layer IN ITEMS scenario traces results model hosting running)
+  target_include_directories(dagcast_${layer} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_simgrid)
+endforeach()
+
 # What the programs and the plug-ins have in common. It has no importer and no workload.
 set(layers core io graph platforms schedulers scenario traces results model hosting running engines)
 list(TRANSFORM layers PREPEND dagcast_)

@@ -91,7 +91,7 @@ class DequeModel final : public Scheduler {
 
     double free_s(double now_s) const { return std::max(start_s, now_s) + queued_s; }
   };
-  /// Neighbours that share a group and a memory. The first of them to be free is the only one worth weighing.
+  /// Neighbours that share a group and a memory, on any socket. The first of them to be free is the only one worth weighing.
   struct Peers {
     GroupId group;
     NodeId node;
@@ -166,11 +166,6 @@ class DequeModel final : public Scheduler {
         usual_s = runtime_.duration_s(task, first, 0);
       }
       const double wait_s = waits_s_[peers.node];
-      // Slow cores mostly lose even if one is free, which saves the search among them.
-      const double least_score = alpha_ * (now_s + wait_s + usual_s) + beta_ * wait_s;
-      if (peers.workers.size() > 1 && implementations == 1 && gamma_s_per_j_ == 0 && best.worker != kNoId &&
-          least_score >= best_score)
-        continue;
       const auto [worker, begin_s] = soonest_of(peers, now_s, now_s + wait_s);
       for (Implementation way = 0; way < implementations; ++way) {
         const Choice choice{worker, way, way == 0 ? usual_s : runtime_.duration_s(task, worker, way), wait_s};

@@ -75,6 +75,11 @@ class CheckedView : public Interface {
   double transfer_s(DataId data, MemoryId memory) const final {
     return inner_.transfer_s(known_datum(data), known_node(memory));
   }
+  void add_transfer_times(DataId data, std::span<double> totals_s) const final {
+    if (const std::size_t count = machine().nodes().size(); totals_s.size() != count)
+      throw SimulationError(fmt::format("there are {} totals for {} memories", totals_s.size(), count));
+    inner_.add_transfer_times(known_datum(data), totals_s);
+  }
   Bytes free_bytes(MemoryId memory) const final { return inner_.free_bytes(known_node(memory)); }
   Bytes queued_bytes(MemoryId source, MemoryId target) const final {
     return inner_.queued_bytes(known_node(source), known_node(target));

@@ -15,7 +15,7 @@ Coherence::Coherence(const LiveGraph& graph, CopyTable& copies, Memories& memori
       agenda_(agenda),
       hops_(machine_.nodes().size() * machine_.nodes().size()) {
   for (const Route& route : machine_.routes())
-    hops_[route.target * machine_.nodes().size() + route.source] = {route.link.latency_s, route.estimated_bytes_per_s};
+    hops_[route.target * machine_.nodes().size() + route.source] = route.estimate();
 }
 
 // Load is ignored, and the lowest memory wins a tie.
@@ -46,14 +46,15 @@ double Coherence::estimate_transfer_s(DataId data, MemoryId memory) const {
 }
 
 void Coherence::add_transfer_times(DataId data, std::span<double> totals_s) const {
-  const auto bytes = static_cast<double>(copies_.datum(data).size_bytes);
+  const Bytes bytes = copies_.datum(data).size_bytes;
+  const std::size_t memories = machine_.nodes().size();
   if (bytes == 0 || copies_.datum(data).valid_copies == 0) return;
   // Listed without branches, which would often be mispredicted. Host RAM and a disk come beside the devices.
   std::array<MemoryId, kMaxDeviceMemories + 2> sources;  // NOLINT(*-member-init)
   std::array<MemoryId, kMaxDeviceMemories + 2> targets;  // NOLINT(*-member-init)
   std::size_t source_count = 0;
   std::size_t target_count = 0;
-  for (MemoryId memory = 0; memory < totals_s.size(); ++memory) {
+  for (MemoryId memory = 0; memory < memories; ++memory) {
     const Copy& copy = copies_.copy(data, memory);
     sources[source_count] = targets[target_count] = memory;
     source_count += static_cast<std::size_t>(copy.valid);
@@ -61,10 +62,8 @@ void Coherence::add_transfer_times(DataId data, std::span<double> totals_s) cons
   }
   for (const MemoryId target : std::span(targets).first(target_count)) {
     double least_s = std::numeric_limits<double>::infinity();
-    for (const MemoryId source : std::span(sources).first(source_count)) {
-      const Hop& hop = hops_[target * totals_s.size() + source];
-      least_s = std::min(least_s, hop.latency_s + bytes / hop.bytes_per_s);
-    }
+    for (const MemoryId source : std::span(sources).first(source_count))
+      least_s = std::min(least_s, hops_[target * memories + source].time_s(bytes));
     totals_s[target] += std::isinf(least_s) ? estimate_transfer_s(data, target) : least_s;
   }
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -38,17 +37,11 @@ class Coherence {
   void resume_writers();
 
  private:
-  /// A route's estimate, apart from the rest of the route so that a search reads few bytes.
-  struct Hop {
-    double latency_s = std::numeric_limits<double>::infinity();
-    double bytes_per_s = 1;
-  };
-
   const Machine& machine_;
   CopyTable& copies_;
   Memories& memories_;
   Agenda& agenda_;
-  std::vector<Hop> hops_;  // by target, then by source
+  std::vector<TransferEstimate> hops_;  // by target, then by source; apart from the routes, so a search reads few bytes
   std::vector<Client> waiting_writers_;
 };
 

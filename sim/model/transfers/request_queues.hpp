@@ -41,7 +41,6 @@ class RequestQueues {
 
   void push(ChannelId channel, Urgency urgency, std::int32_t priority, RequestId request) {
     channels_[channel].queues[static_cast<int>(urgency)].push({priority, request, arrivals_++});
-    ++states_[driver(channel)].queued;
     ++states_[driver(channel)].queued_by_urgency[static_cast<int>(urgency)];
     revisit(driver(channel));
   }
@@ -63,7 +62,6 @@ class RequestQueues {
 
   void pop(ChannelId channel, Urgency urgency) {
     channels_[channel].queues[static_cast<int>(urgency)].pop();
-    --states_[driver(channel)].queued;
     --states_[driver(channel)].queued_by_urgency[static_cast<int>(urgency)];
   }
 
@@ -78,7 +76,8 @@ class RequestQueues {
 
   /// Something changed that may let the memory's requests start.
   void revisit(MemoryId memory) {
-    if (states_[memory].queued > 0 && !std::exchange(states_[memory].is_due, true)) due_.push_back(memory);
+    const auto [fetches, prefetches, others] = states_[memory].queued_by_urgency;
+    if (fetches + prefetches + others > 0 && !std::exchange(states_[memory].is_due, true)) due_.push_back(memory);
   }
 
   bool has_due_memory() const { return !due_.empty(); }
@@ -117,7 +116,6 @@ class RequestQueues {
   struct State {
     std::vector<ChannelId> incoming;
     std::vector<ChannelId> outgoing;
-    std::size_t queued = 0;
     std::array<std::size_t, 3> queued_by_urgency{};
     bool is_due = false;
   };
