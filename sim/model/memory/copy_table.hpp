@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "schedulers/eviction_policy.hpp"
@@ -45,8 +46,8 @@ class CopyTable {
  public:
   struct Totals {
     Bytes used_bytes = 0;
-    Bytes pinned_bytes = 0;
-    Bytes protected_bytes = 0;  // pinned or held
+    Bytes pinned_bytes = 0;     // only in a watched memory
+    Bytes protected_bytes = 0;  // pinned or held; likewise
   };
 
   CopyTable(const LiveGraph& graph, Agenda& agenda)
@@ -54,7 +55,8 @@ class CopyTable {
         agenda_(agenda),
         machine_(graph.scenario().machine),
         memory_count_(graph.scenario().machine.nodes().size()),
-        totals_(memory_count_) {
+        totals_(memory_count_),
+        is_watched_(memory_count_) {
     // Room for private copies, which would otherwise double the table as soon as one appears.
     const std::size_t room = graph.data_count() + graph.data_count() / 2;
     copies_.reserve(room * memory_count_);
@@ -65,13 +67,15 @@ class CopyTable {
   void attach(EvictionPolicy& eviction, bool records_changes) {
     eviction_ = &eviction;
     records_changes_ = records_changes;
-    tells_eviction_.resize(memory_count_);
-    for (MemoryId memory = 0; memory < memory_count_ && !eviction.reads_copies_when_short(); ++memory)
-      note_shortage(memory);
+    for (MemoryId memory = 0; memory < memory_count_ && !eviction.reads_copies_when_short(); ++memory) watch(memory);
   }
 
-  /// Before the eviction policy is asked for a victim.
-  void note_shortage(MemoryId memory) { tells_eviction_[memory] = machine_.evicts(memory) ? 1 : 0; }
+  /// From now on its pins and holds are added up, and the eviction policy hears of its changes. Neither matters until
+  /// the memory is short.
+  void watch(MemoryId memory) {
+    if (!machine_.evicts(memory) || std::exchange(is_watched_[memory], 1) != 0) return;
+    for (DataId data = 0; data < data_.size(); ++data) count_protection(data, memory, Copy(), copy(data, memory));
+  }
 
   void cover_new_data() {
     copies_.resize(graph_.data_count() * memory_count_);
@@ -93,23 +97,14 @@ class CopyTable {
     Copy& target = copies_[data * memory_count_ + memory];
     const Copy before = target;
     apply(target);
+    if (before.allocated != target.allocated)
+      totals_[memory].used_bytes += target.allocated ? data_[data].size_bytes : -data_[data].size_bytes;
     const bool has_new_status = before.status() != target.status();
-    if (before.is_pinned() == target.is_pinned() && before.is_pinned_or_held() == target.is_pinned_or_held() &&
-        !has_new_status)
-      return;
-
-    // Unsigned sums wrap, so a loss is added too.
-    const Bytes had_bytes = data_[data].size_bytes * static_cast<Bytes>(before.allocated);
-    const Bytes has_bytes = data_[data].size_bytes * static_cast<Bytes>(target.allocated);
-    const auto gain = [&](bool counted, bool counts) {
-      return has_bytes * static_cast<Bytes>(counts) - had_bytes * static_cast<Bytes>(counted);
-    };
-    Totals& sums = totals_[memory];
-    sums.used_bytes += gain(true, true);
-    sums.pinned_bytes += gain(before.is_pinned(), target.is_pinned());
-    sums.protected_bytes += gain(before.is_pinned_or_held(), target.is_pinned_or_held());
     if (has_new_status && records_changes_) agenda_.copy_changed(data, memory);
-    if (tells_eviction_[memory] != 0) eviction_->changed(data, memory);
+    if (is_watched_[memory] != 0 && (has_new_status || before.protection() != target.protection())) {
+      count_protection(data, memory, before, target);
+      eviction_->changed(data, memory);
+    }
     if (before.valid != target.valid) count_valid_copy(data, target.valid);
   }
 
@@ -126,12 +121,23 @@ class CopyTable {
   }
 
  private:
+  // Unsigned sums wrap, so a loss is added too.
+  void count_protection(DataId data, MemoryId memory, const Copy& before, const Copy& after) {
+    const Bytes had_bytes = data_[data].size_bytes * static_cast<Bytes>(before.allocated);
+    const Bytes has_bytes = data_[data].size_bytes * static_cast<Bytes>(after.allocated);
+    const auto gain = [&](bool counted, bool counts) {
+      return has_bytes * static_cast<Bytes>(counts) - had_bytes * static_cast<Bytes>(counted);
+    };
+    totals_[memory].pinned_bytes += gain(before.is_pinned(), after.is_pinned());
+    totals_[memory].protected_bytes += gain(before.is_pinned_or_held(), after.is_pinned_or_held());
+  }
+
   // Going from one valid copy to two, or back, changes whether the other one needs a write-back.
   void count_valid_copy(DataId data, bool gained) {
     const std::uint32_t count = data_[data].valid_copies += gained ? 1 : -1;
     if (count != (gained ? 2U : 1U)) return;
     for (MemoryId memory = 0; memory < memory_count_; ++memory) {
-      if (tells_eviction_[memory] != 0 && copy(data, memory).valid) eviction_->changed(data, memory);
+      if (is_watched_[memory] != 0 && copy(data, memory).valid) eviction_->changed(data, memory);
     }
   }
 
@@ -142,8 +148,8 @@ class CopyTable {
   std::vector<Copy> copies_;
   std::vector<DatumState> data_;
   std::vector<Totals> totals_;
+  std::vector<std::uint8_t> is_watched_;  // by memory
   EvictionPolicy* eviction_ = nullptr;
-  std::vector<std::uint8_t> tells_eviction_;  // of changes, by memory
   bool records_changes_ = false;
 };
 

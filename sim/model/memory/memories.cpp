@@ -103,6 +103,7 @@ bool Memories::make_room(MemoryId memory, Bytes bytes, Urgency urgency) {
 
 void Memories::choose_victims(Shortage shortage) {
   const MemoryId memory = shortage.node;
+  copies_.watch(memory);
   const CopyTable::Totals& totals = copies_.totals(memory);
   const auto fits_beside = [&](Bytes bytes) {
     return bytes - states_[memory].leaving_bytes + shortage.wanted_bytes <= capacity_bytes(memory);
@@ -116,7 +117,6 @@ void Memories::choose_victims(Shortage shortage) {
   if (room_is_coming() || !fits_beside(shortage.is_prefetch ? totals.protected_bytes : totals.pinned_bytes)) return;
 
   while (!(has_room(memory, shortage.wanted_bytes) || room_is_coming()) || eviction_->evicts_more(shortage)) {
-    copies_.note_shortage(memory);
     const std::optional<DataId> victim = eviction_->victim(shortage);
     if (!shortage.is_prefetch) states_[memory].was_refused = !victim && !has_room(memory, shortage.wanted_bytes);
     if (!victim) return;
