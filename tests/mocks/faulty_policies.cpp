@@ -20,6 +20,7 @@ class FaultyScheduler final : public Scheduler {
     if (strikes && fault_ == "throw") throw std::runtime_error("my queue is on fire");
     if (strikes && fault_ == "throw-int") throw 42;  // NOLINT(bugprone-std-exception-baseclass)
     if (strikes && fault_ == "bad-id") runtime_.priority(999'999);
+    if (strikes && fault_ == "no-totals") runtime_.add_transfer_times(0, {});
     if (strikes && fault_ == "protect") runtime_.protect(0, 1, false);
     if (strikes && fault_ == "call_at") runtime_.call_at(0);
     if (strikes && fault_ == "queued_bytes") runtime_.queued_bytes(0, 1);

@@ -123,6 +123,7 @@ def test_a_case_that_fails_can_be_repeated(user, faulty):
         ("throw", "failed in push: my queue is on fire"),
         ("throw-int", "failed in push: it threw something"),
         ("bad-id", "failed in push: there is no task 999999"),
+        ("no-totals", "failed in push: there are 0 totals for [1-9] memories"),
         ("twice", "gave task .* popped before"),
         ("lose", "has lost a task"),
     ],
