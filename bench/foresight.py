@@ -95,6 +95,13 @@ ALGEBRA = [
     Case("gemini", 8, "gemm2d:blocks=40"),
     Case("sirocco", 4, "gemm2d:blocks=30"),
 ]
+# The worst that was found of each kind in which foresight loses, with its further flags.
+LOSSES = {
+    training("dgx-a100", 4, "llama3-1b:batch=3", 0.6, has_cpus=False): [],
+    Case("taurus", 0, "rtm"): ["--set=memory=1GiB", "--set=disk.bandwidth=1.5GB/s"],
+    Case("sirocco", 4, "cholesky:tiles=24,split=3"): [],
+    Case("mirage", 3, "dahl-cnn", "128MiB"): [],
+}
 
 
 def draw_cases(count: int, seed: int) -> list[Case]:
@@ -227,12 +234,23 @@ def drawn(arguments: argparse.Namespace) -> None:
     report("drawn at random", contests(draw_cases(arguments.draws, arguments.draw_seed), RIVALS, 1), 1.03, 1.03)
 
 
-def ample(arguments: argparse.Namespace) -> None:
+def other_schedulers() -> list[str]:
     listed = subprocess.check_output([BIN / "dagcast", "list", "schedulers"], text=True)
-    others = [name for name in re.findall(r"^(\w+)  ", listed, re.MULTILINE) if name != "foresight"]
+    return [name for name in re.findall(r"^(\w+)  ", listed, re.MULTILINE) if name != "foresight"]
+
+
+def ample(arguments: argparse.Namespace) -> None:
+    others = other_schedulers()
     roomy = {Case(case.platform, case.gpus, case.workload, AMPLE, case.has_cpus): None for case in SHORT}
     report("ample memory", contests(list(roomy), others, 1), 1.05, 1.03)
     report("linear algebra", contests(ALGEBRA, others, arguments.seeds), 1.05)
+
+
+def losses(arguments: argparse.Namespace) -> None:
+    flags, others = ["--runtime=starpu", "--noise=measured"], other_schedulers()
+    outcomes = in_parallel(lambda case: contest(case, flags + LOSSES[case], others, arguments.seeds), LOSSES)
+    rows = [[str(own.case), own.rival, f"{own.time_ratio:.2f}"] for own in outcomes]
+    print_table([["where it loses", "best other", "time"], *rows])
 
 
 def decisions(_: argparse.Namespace) -> None:
@@ -289,7 +307,7 @@ def speed(_: argparse.Namespace) -> None:
     print_table([["CPU time over that of dmdas", "as it is", "ten times the tasks"], *rows])
 
 
-PARTS = {part.__name__: part for part in (short, drawn, ample, decisions, bias, engine, speed)}
+PARTS = {part.__name__: part for part in (short, drawn, ample, losses, decisions, bias, engine, speed)}
 
 
 def main() -> None:
