@@ -91,7 +91,8 @@ class DequeModel final : public Scheduler {
 
     double free_s(double now_s) const { return std::max(start_s, now_s) + queued_s; }
   };
-  /// Neighbours that share a group and a memory, on any socket. The first of them to be free is the only one worth weighing.
+  /// Neighbours that share a group and a memory, on any socket. The first of them to be free is the only one worth
+  /// weighing.
   struct Peers {
     GroupId group;
     NodeId node;
