@@ -24,6 +24,9 @@ endforeach()
 set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 add_library(fake_nvml MODULE mocks/fake_nvml.cpp)
+# Python loads it too, and has no sanitizer's runtime.
+target_compile_options(fake_nvml PRIVATE -fno-sanitize=all)
+target_link_options(fake_nvml PRIVATE -fno-sanitize=all)
 add_library(faulty_policies MODULE mocks/faulty_policies.cpp)
 target_link_libraries(faulty_policies PRIVATE dagcast_sim)
 

@@ -141,7 +141,8 @@ class Parser {
   }
   // NOLINTEND(misc-no-recursion)
 
-  End read_nodes(Scope& scope, const Defaults& defaults, std::string name) {
+  // These stay out of line, or their locals would be on the stack at every level of nesting.
+  [[gnu::noinline]] End read_nodes(Scope& scope, const Defaults& defaults, std::string name) {
     End end;
     for (;; name = tokens_.take_name("a node after ','")) {
       const auto [known, is_new] = ids_.try_emplace(name, static_cast<TaskId>(graph_.nodes.size()));
@@ -154,7 +155,7 @@ class Parser {
     }
   }
 
-  void read_attributes(Settings& settings, bool is_required) {
+  [[gnu::noinline]] void read_attributes(Settings& settings, bool is_required) {
     if (is_required && !tokens_.is_at("[")) tokens_.fail_for_want_of("'['");
     while (tokens_.accept("[")) {
       while (!tokens_.accept("]")) {
@@ -166,8 +167,8 @@ class Parser {
     }
   }
 
-  void add_edges(const std::vector<TaskId>& tails, const std::vector<TaskId>& heads, const Attributes& defaults,
-                 const Settings& settings) {
+  [[gnu::noinline]] void add_edges(const std::vector<TaskId>& tails, const std::vector<TaskId>& heads,
+                                   const Attributes& defaults, const Settings& settings) {
     if (stated_edges_ += tails.size() * heads.size(); stated_edges_ > kMaxEdges)
       tokens_.fail(fmt::format("the graph has over {} edges, which is above the limit", kMaxEdges));
     for (const TaskId from : tails) {
