@@ -5,6 +5,7 @@ if(DAGCAST_HAS_NATIVE)
   file(GLOB meter_sources CONFIGURE_DEPENDS meter/*.cpp)
   add_executable(dagcast-meter ${meter_sources})
   dagcast_use_precompiled_headers(dagcast-meter)
+  target_compile_options(dagcast-meter PRIVATE -fopenmp-simd)
   target_link_libraries(dagcast-meter PRIVATE dagcast_calibrate dagcast_native)
 endif()
 

@@ -115,7 +115,11 @@ CalibrationReport PlatformDraft::add_and_write(Samples samples, const Calibratio
       samples.warnings.push_back(fmt::format(
           "{} does not say what hardware its {} rows are from; they are taken to be of this one", path_, name));
     }
-    (name == "cpu" ? model_cpu : model_gpu)(samples, group, platform_);
+    if (name == "cpu") {
+      model_cpu(samples, group, platform_);
+    } else {
+      model_gpu(samples, group, platform_);
+    }
     model_host(samples, group, platform_);
     const RowCounts rows = add_kernel_rows(samples, group);
     report.rows = {report.rows.added + rows.added, report.rows.replaced + rows.replaced, report.rows.kept + rows.kept};

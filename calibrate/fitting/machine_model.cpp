@@ -6,6 +6,7 @@
 #include "calibrate/fitting/robust_statistics.hpp"
 #include "calibrate/kernel_key.hpp"
 #include "core/units.hpp"
+#include "platforms/cost_model.hpp"
 #include "platforms/files/runtime_file.hpp"
 
 namespace dagcast {
@@ -39,11 +40,19 @@ void model_peaks(const Samples& samples, DeviceGroup& group) {
   }
 }
 
-void model_locality(const Samples& samples, DeviceGroup& group) {
+void model_locality(Samples& samples, DeviceGroup& group) {
   if (!samples.median("cpu cache_bytes")) return;
   group.cache_bytes = static_cast<Bytes>(std::min<double>(require(samples, "cpu cache_bytes"), kMaxBytes));
   group.cache_bytes_per_s = require_rate(samples, "cpu cache_bytes_per_s");
   group.shares_bandwidth = !group.bandwidth_by_cores_bytes_per_s.empty();
+  if (const std::optional<double> from_memory_bytes_per_s = worker_bytes_per_s(group);
+      group.cache_bytes_per_s < from_memory_bytes_per_s) {
+    samples.warnings.push_back(fmt::format(
+        "a core drew {:.3g} GB/s from its cache and {:.3g} GB/s from memory, so the cache gets the latter rate; "
+        "other work on the machine may have disturbed the measurement",
+        *group.cache_bytes_per_s / 1e9, *from_memory_bytes_per_s / 1e9));
+    group.cache_bytes_per_s = from_memory_bytes_per_s;
+  }
   if (samples.median("cpu socket_link_bytes_per_s"))
     group.socket_link_bytes_per_s = require_rate(samples, "cpu socket_link_bytes_per_s");
 }
@@ -74,7 +83,7 @@ void model_links(const Samples& samples, Platform& platform) {
 
 }  // namespace
 
-void model_cpu(const Samples& samples, DeviceGroup& group, Platform& platform) {
+void model_cpu(Samples& samples, DeviceGroup& group, Platform& platform) {
   if (!group.cores) {
     group.cores = require_count(samples, "cpu count");
     group.count = std::min(group.count, *group.cores);

@@ -7,7 +7,7 @@ namespace dagcast {
 
 // Each fills in a group, "cpu" or "gpu", and the platform's figures that go with it. What the samples lack stays as it
 // is.
-void model_cpu(const Samples& samples, DeviceGroup& group, Platform& platform);
+void model_cpu(Samples& samples, DeviceGroup& group, Platform& platform);
 void model_gpu(const Samples& samples, DeviceGroup& group, Platform& platform);
 
 /// After the group has its rows. Without a sensor it writes no figure, and adds a warning.

@@ -86,6 +86,15 @@ class SameKernel {
   std::vector<Workspace> workspaces_;
 };
 
+// Without wide vectors, the loop's own instructions would set the rate, and not the cache or the memory.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+void triad(double* sums, const double* terms, std::size_t length) {
+#pragma omp simd
+  for (std::size_t i = 0; i < length; ++i) sums[i] = terms[i] + 3 * terms[length + i];
+}
+
 // STREAM's triad, on arrays that the first cores touch first. As many cores from `first` on then make the passes.
 std::vector<double> triad_bytes_per_s(std::size_t cores, Bytes bytes_each, std::size_t first = 0,
                                       std::size_t passes = 1) {
@@ -95,10 +104,8 @@ std::vector<double> triad_bytes_per_s(std::size_t cores, Bytes bytes_each, std::
   Team team(
       cores,
       [&](std::size_t core) {
-        double* __restrict sums = arrays[core].data();
-        const double* __restrict terms = sums + length;
         for (std::size_t pass = 0; pass < passes; ++pass) {
-          for (std::size_t i = 0; i < length; ++i) sums[i] = terms[i] + 3 * terms[length + i];
+          triad(arrays[core].data(), arrays[core].data() + length, length);
           std::atomic_signal_fence(std::memory_order_seq_cst);  // or the compiler would make one pass of them
         }
       },

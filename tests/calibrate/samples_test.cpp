@@ -4,6 +4,7 @@
 
 #include "calibrate/portable/sample_log.hpp"
 #include "core/io/files.hpp"
+#include "core/random.hpp"
 #include "importers/load.hpp"
 #include "sim/hosting/child.hpp"
 #include "support/fixtures.hpp"
@@ -78,6 +79,27 @@ TEST_F(RawSamples, PowerIsWrittenAndACounterGapIsFlagged) {
   const DeviceGroup gpus = load_platform(out_).groups[0];
   EXPECT_EQ(gpus.idle_power_w, 40);
   EXPECT_EQ(gpus.kernels.at("gemm")[0].power_w, 230);
+}
+
+// On a busy machine, the rates may come out in any order.
+TEST_F(RawSamples, NoRatesOfTheCpuMakeAPlatformThatContradictsItself) {
+  RandomStream random(1);
+  for (int trial = 0; trial < 20; ++trial) {
+    const auto any_rate = [&] { return 1e9 + 50e9 * random.uniform(); };
+    const double memory_bytes_per_s = any_rate();
+    const double cache_bytes_per_s = any_rate();
+    std::filesystem::remove(out_);
+    const Outcome outcome = fit(fmt::format(
+        "dagcast samples 1\nnote cpu hardware = Test CPU\ncpu count = 2\ncpu sockets = {}\ncpu memory_bytes = 1e10\n"
+        "cpu flops_per_s fp32 = 1e11\ncpu bytes_per_s 1 = {}\ncpu bytes_per_s 2 = {}\ncpu cache_bytes = 1e7\n"
+        "cpu cache_bytes_per_s = {}\ndone machine\n",
+        1 + trial % 2, memory_bytes_per_s, any_rate(), cache_bytes_per_s));
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(static_cast<bool>(mentions(outcome.err, {"from its cache"})), cache_bytes_per_s < memory_bytes_per_s);
+    const Platform platform = load_platform(out_);
+    EXPECT_EQ(platform.warnings, std::vector<std::string>{});
+    EXPECT_NEAR(*platform.groups[0].cache_bytes_per_s / std::max(cache_bytes_per_s, memory_bytes_per_s), 1, 1e-6);
+  }
 }
 
 TEST_F(RawSamples, MoreOfThemAddToTheFileAndLoseNothing) {
