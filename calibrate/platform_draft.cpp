@@ -6,6 +6,7 @@
 
 #include "calibrate/fitting/machine_model.hpp"
 #include "calibrate/kernel_key.hpp"
+#include "calibrate/replaced_settings.hpp"
 #include "core/io/files.hpp"
 #include "core/io/input_file.hpp"
 #include "core/registry.hpp"
@@ -20,7 +21,8 @@ namespace {
 constexpr const char* kMachineFigures = "bandwidth and runtime";
 
 // The writer lays the file out anew, so comments go to its head; one that follows a value keeps its line.
-std::string comments_of(const std::string& text) {
+std::string comments_of(std::string text) {
+  std::ranges::replace(text, '\r', '\n');
   std::string comments;
   for (const std::string& raw : split(skip_byte_order_mark(text), '\n')) {
     const std::string line(trim(raw));
@@ -44,18 +46,17 @@ RuntimeSettings unmeasured_runtime() {
 
 }  // namespace
 
-PlatformDraft::PlatformDraft(std::string path) : path_(std::move(path)) {
-  const std::string text = path_exists(path_) ? read_file(path_) : "";
-  if (trim(text).empty()) {
+PlatformDraft::PlatformDraft(std::string path)
+    : path_(std::move(path)), text_(path_exists(path_) ? read_file(path_) : "") {
+  if (trim(text_).empty()) {
     platform_ = {.name = std::filesystem::path(path_).stem(), .runtime = unmeasured_runtime()};
     return;
   }
   platform_ =
-      with_place([] { return "--out adds to a file that exists"; }, [&] { return parse_platform(text, path_); });
-  if (text.find('\0') != std::string::npos && text.find('#') != std::string::npos) {
+      with_place([] { return "--out adds to a file that exists"; }, [&] { return parse_platform(text_, path_); });
+  if (text_.find('\0') != std::string::npos && text_.find('#') != std::string::npos) {
     reject("{}: adding to it would lose its comments; save it as UTF-8 first", path_);
   }
-  comments_ = comments_of(text);
 }
 
 std::string PlatformDraft::source(const std::string& figures) const {
@@ -105,7 +106,21 @@ void PlatformDraft::record_sources(const Samples& samples, const std::string& gr
              fmt::format("measured {}, with {}", when, samples.note(group + " libraries")));
 }
 
+void PlatformDraft::record_replaced(const Platform& before, std::vector<std::string>& warnings) {
+  if (trim(text_).empty()) return;
+  std::vector<std::string> paths;
+  for (const auto& [path, value] : replaced_settings(text_, before, platform_)) {
+    const std::string figure = "earlier " + path;
+    set_source(figure, source(figure).empty() ? value : source(figure) + ", then " + value);
+    paths.push_back(path);
+  }
+  if (!paths.empty())
+    warnings.push_back(fmt::format(
+        "measurements replace these settings of {}, whose 'sources' keep the earlier values: {}", path_, join(paths)));
+}
+
 CalibrationReport PlatformDraft::add_and_write(Samples samples, const CalibrationRequest& request) {
+  const Platform before = platform_;
   CalibrationReport report;
   for (const std::string name : {"gpu", "cpu"}) {
     if (samples.note(name + " hardware").empty()) continue;
@@ -133,9 +148,10 @@ CalibrationReport PlatformDraft::add_and_write(Samples samples, const Calibratio
     record_sources(samples, name, request);
   }
   if (platform_.groups.empty()) reject("the samples do not say what hardware they are of");
+  record_replaced(before, samples.warnings);
 
   std::ostringstream text;
-  write_platform(text << comments_, platform_);
+  write_platform(text << comments_of(text_), platform_);
   const Machine readable(parse_platform(text.str(), path_ + " as it would be written"));
   write_file(path_, [&](std::ostream& out) {
     out << (extension_of(path_) == ".json" ? yaml_as_json(text.str()) : text.str());

@@ -24,9 +24,10 @@ class PlatformDraft {
   void set_source(const std::string& figures, const std::string& text);
   DeviceGroup& group_for(const Samples& samples, const std::string& name);
   void record_sources(const Samples& samples, const std::string& group, const CalibrationRequest& request);
+  void record_replaced(const Platform& before, std::vector<std::string>& warnings);
 
   std::string path_;
-  std::string comments_;
+  std::string text_;  // as the file was found
   Platform platform_;
 };
 

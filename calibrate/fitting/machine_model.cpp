@@ -7,6 +7,7 @@
 #include "calibrate/kernel_key.hpp"
 #include "core/units.hpp"
 #include "platforms/cost_model.hpp"
+#include "platforms/files/figure_text.hpp"
 #include "platforms/files/runtime_file.hpp"
 
 namespace dagcast {
@@ -40,21 +41,34 @@ void model_peaks(const Samples& samples, DeviceGroup& group) {
   }
 }
 
-void model_locality(Samples& samples, DeviceGroup& group) {
+void model_bandwidth(const Samples& samples, DeviceGroup& group) {
+  if (!samples.median("cpu bytes_per_s 1")) return;
+  // A measured curve takes the place of these.
+  group.memory_bandwidth_bytes_per_s = group.worker_bandwidth_bytes_per_s = std::nullopt;
+  group.bus_loss_per_core = 0;
+  group.bandwidth_by_cores_bytes_per_s.clear();
+  if (group.bandwidth_efficiency == DeviceGroup::kDefaultBandwidthEfficiency) group.bandwidth_efficiency = 1;
+  for (std::uint32_t cores = 1; cores <= require_count(samples, "cpu count"); ++cores)
+    group.bandwidth_by_cores_bytes_per_s.push_back(require_rate(samples, fmt::format("cpu bytes_per_s {}", cores)));
+}
+
+void model_locality(const Samples& samples, DeviceGroup& group) {
   if (!samples.median("cpu cache_bytes")) return;
   group.cache_bytes = static_cast<Bytes>(std::min<double>(require(samples, "cpu cache_bytes"), kMaxBytes));
   group.cache_bytes_per_s = require_rate(samples, "cpu cache_bytes_per_s");
-  group.shares_bandwidth = !group.bandwidth_by_cores_bytes_per_s.empty();
-  if (const std::optional<double> from_memory_bytes_per_s = worker_bytes_per_s(group);
-      group.cache_bytes_per_s < from_memory_bytes_per_s) {
-    samples.warnings.push_back(fmt::format(
-        "a core drew {:.3g} GB/s from its cache and {:.3g} GB/s from memory, so the cache gets the latter rate; "
-        "other work on the machine may have disturbed the measurement",
-        *group.cache_bytes_per_s / 1e9, *from_memory_bytes_per_s / 1e9));
-    group.cache_bytes_per_s = from_memory_bytes_per_s;
-  }
+  group.shares_bandwidth |= !group.bandwidth_by_cores_bytes_per_s.empty();
   if (samples.median("cpu socket_link_bytes_per_s"))
     group.socket_link_bytes_per_s = require_rate(samples, "cpu socket_link_bytes_per_s");
+}
+
+// The two rates are measured apart, so on a busy machine they may come out in either order.
+void raise_cache_to_memory(DeviceGroup& group, std::vector<std::string>& warnings) {
+  const double from_memory_bytes_per_s = worker_bytes_per_s(group).value_or(0);
+  if (!group.cache_bytes_per_s || *group.cache_bytes_per_s >= from_memory_bytes_per_s) return;
+  warnings.push_back(
+      fmt::format("one core's rate from its cache, {}, is below its rate from memory, and is raised to {}",
+                  bandwidth_text(*group.cache_bytes_per_s), bandwidth_text(from_memory_bytes_per_s)));
+  group.cache_bytes_per_s = from_memory_bytes_per_s;
 }
 
 // All the GPUs may together get less from the host than the sum of their links.
@@ -95,14 +109,9 @@ void model_cpu(Samples& samples, DeviceGroup& group, Platform& platform) {
   if (platform.host_memory_bytes == kUnlimitedBytes)
     platform.host_memory_bytes = static_cast<Bytes>(std::min<double>(require(samples, "cpu memory_bytes"), kMaxBytes));
   model_peaks(samples, group);
-  if (samples.median("cpu bytes_per_s 1")) {
-    group.bandwidth_by_cores_bytes_per_s.clear();
-    if (group.bandwidth_efficiency == DeviceGroup::kDefaultBandwidthEfficiency) group.bandwidth_efficiency = 1;
-    for (std::uint32_t cores = 1; cores <= require_count(samples, "cpu count"); ++cores) {
-      group.bandwidth_by_cores_bytes_per_s.push_back(require_rate(samples, fmt::format("cpu bytes_per_s {}", cores)));
-    }
-  }
+  model_bandwidth(samples, group);
   model_locality(samples, group);
+  raise_cache_to_memory(group, samples.warnings);
   model_overheads(samples, platform.runtime);
 }
 

@@ -5,6 +5,7 @@
 #include "calibrate/portable/sample_log.hpp"
 #include "core/io/files.hpp"
 #include "core/random.hpp"
+#include "core/text.hpp"
 #include "importers/load.hpp"
 #include "sim/hosting/child.hpp"
 #include "support/fixtures.hpp"
@@ -43,6 +44,15 @@ const std::string kGemm = "gpu time_s gemm fp32 960x960x960 = 0.09 0.09 0.09 " +
   for (int call = 0; call < 20; ++call) steady += " 190e-6";
   return steady + "\ndone gemm\n";
 }();
+
+const std::string kCpu = R"(dagcast samples 1
+note cpu hardware = Test CPU
+cpu count = 2
+cpu memory_bytes = 1e10
+cpu flops_per_s fp32 = 1e11
+)";
+const std::string kCpuMemory = "cpu bytes_per_s 1 = 2e10\ncpu bytes_per_s 2 = 3e10\n";
+const std::string kCpuCache = "cpu cache_bytes = 1e7\ncpu cache_bytes_per_s = 6e10\n";
 
 class RawSamples : public testing::Test {
  protected:
@@ -89,17 +99,81 @@ TEST_F(RawSamples, NoRatesOfTheCpuMakeAPlatformThatContradictsItself) {
     const double memory_bytes_per_s = any_rate();
     const double cache_bytes_per_s = any_rate();
     std::filesystem::remove(out_);
-    const Outcome outcome = fit(fmt::format(
-        "dagcast samples 1\nnote cpu hardware = Test CPU\ncpu count = 2\ncpu sockets = {}\ncpu memory_bytes = 1e10\n"
-        "cpu flops_per_s fp32 = 1e11\ncpu bytes_per_s 1 = {}\ncpu bytes_per_s 2 = {}\ncpu cache_bytes = 1e7\n"
-        "cpu cache_bytes_per_s = {}\ndone machine\n",
-        1 + trial % 2, memory_bytes_per_s, any_rate(), cache_bytes_per_s));
+    const Outcome outcome = fit(
+        kCpu + fmt::format("cpu sockets = {}\ncpu bytes_per_s 1 = {}\ncpu bytes_per_s 2 = {}\ncpu cache_bytes = 1e7\n"
+                           "cpu cache_bytes_per_s = {}\ndone machine\n",
+                           1 + trial % 2, memory_bytes_per_s, any_rate(), cache_bytes_per_s));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_EQ(static_cast<bool>(mentions(outcome.err, {"from its cache"})), cache_bytes_per_s < memory_bytes_per_s);
     const Platform platform = load_platform(out_);
     EXPECT_EQ(platform.warnings, std::vector<std::string>{});
     EXPECT_NEAR(*platform.groups[0].cache_bytes_per_s / std::max(cache_bytes_per_s, memory_bytes_per_s), 1, 1e-6);
   }
+}
+
+class OwnCpuFile : public RawSamples {
+ protected:
+  Platform add(const std::string& fields, const std::string& samples) {
+    scratch_.write("node.yaml", "format: 1\ndevices: {cpu: {kind: cpu, count: 2, peak: 7GFLOP/s, " + fields +
+                                    "}}\nbase_power: 0.075kW\n");
+    outcome_ = fit(kCpu + "cpu sockets = 1\n" + samples + "done machine\n");
+    EXPECT_EQ(outcome_.status, 0) << outcome_.err;
+    return load_platform(out_);
+  }
+
+  Outcome outcome_;
+};
+
+TEST_F(OwnCpuFile, EachSettingThatAMeasurementReplacesIsNamedAndKept) {
+  using Values = std::map<std::string, std::string>;
+  for (Values settings :
+       {Values{{"memory_bandwidth", "0.1TB/s"}, {"worker_bandwidth", "9GB/s"}, {"shares_bandwidth", "false"}},
+        Values{{"sockets", "2"}, {"cache", "8MB"}, {"cache_bandwidth", "200GB/s"}, {"compute_efficiency", "70%"}}}) {
+    std::vector<std::string> fields;
+    for (const auto& [key, value] : settings) fields.push_back(fmt::format("{}: {}", key, value));
+    const Platform platform = add(join(fields), kCpuMemory + kCpuCache);
+    EXPECT_EQ(platform.groups[0].bandwidth_by_cores_bytes_per_s, (std::vector{2e10, 3e10}));
+    EXPECT_EQ(platform.base_power_w, 75);
+
+    settings["peak"] = "7GFLOP/s";
+    Values kept;
+    for (const auto& [figure, text] : platform.sources) {
+      if (figure.starts_with("earlier ")) kept[figure.substr(figure.rfind('.') + 1)] = text;
+    }
+    EXPECT_EQ(kept, settings);
+    for (const auto& setting : settings) EXPECT_TRUE(mentions(outcome_.err, {"devices.cpu." + setting.first}));
+  }
+}
+
+TEST_F(OwnCpuFile, ItMayBeInLatin1WithAnyEndsOfLines) {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    scratch_.write(
+        "node.yaml",
+        fmt::format("# ours{0}format: 1{0}description: caf\xE9{0}devices: {{cpu: {{kind: cpu, peak: 7GFLOP/s}}}}{0}",
+                    end));
+    EXPECT_EQ(fit(kCpu + "cpu sockets = 1\ndone machine\n").status, 0);
+    EXPECT_TRUE(mentions(read_file(out_), {"# ours\n", "caf\xE9", "7GFLOP/s"}));
+  }
+}
+
+TEST_F(OwnCpuFile, ASecondReplacementKeepsTheFirstValueToo) {
+  add("worker_bandwidth: 9GB/s", kCpuMemory);
+  const std::string once = read_file(out_);
+  EXPECT_FALSE(mentions(fit(kCpu + kCpuMemory + "done machine\n").err, {"replace"}));
+  EXPECT_EQ(read_file(out_), once);
+  fit(kCpu + "cpu flops_per_s fp32 = 2e11 2e11\ndone machine\n");
+  EXPECT_TRUE(mentions(read_file(out_), {"7GFLOP/s, then 100GFLOP/s"}));
+}
+
+TEST_F(OwnCpuFile, SamplesOfTheCacheOrOfTheMemoryAloneLeaveItConsistent) {
+  const DeviceGroup cores = add("memory_bandwidth: 50GB/s, shares_bandwidth: true", kCpuCache).groups[0];
+  EXPECT_TRUE(cores.shares_bandwidth);
+  EXPECT_EQ(cores.memory_bandwidth_bytes_per_s, 5e10);
+  const Platform platform =
+      add("memory_bandwidth: 5GB/s, shares_bandwidth: true, bus_loss_per_core: 5%, cache: 8MB, cache_bandwidth: 9GB/s",
+          kCpuMemory);
+  EXPECT_EQ(platform.groups[0].cache_bytes_per_s, 2e10);
+  EXPECT_EQ(platform.warnings, std::vector<std::string>{});
 }
 
 TEST_F(RawSamples, MoreOfThemAddToTheFileAndLoseNothing) {
