@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "core/io/yaml.hpp"
+#include "core/io/document.hpp"
 #include "core/text.hpp"
 #include "platforms/files/platform_file.hpp"
 
@@ -33,7 +33,7 @@ void add_values(const Tree& block, const std::string& prefix, ValueByPath& value
 
 ValueByPath settings_in(const std::string& text) {
   ValueByPath values;
-  add_values(parse_yaml(text, "the platform"), "", values);
+  add_values(parse_tree(text, "the platform"), "", values);
   return values;
 }
 

@@ -156,6 +156,15 @@ TEST_F(OwnCpuFile, ItMayBeInLatin1WithAnyEndsOfLines) {
   }
 }
 
+// YAML has no pairs of surrogates, which Python's json.dump writes.
+TEST_F(OwnCpuFile, ItMayBeJsonThatIsNotYaml) {
+  out_ = scratch_.write("node.json", R"({"format": 1, "description": "\ud83d\ude00",
+                                        "devices": {"cpu": {"kind": "cpu", "peak": "7GFLOP/s"}}})");
+  EXPECT_EQ(fit(kCpu + "cpu sockets = 1\ndone machine\n").status, 0);
+  EXPECT_EQ(load_platform(out_).description, "\U0001F600");
+  EXPECT_TRUE(mentions(read_file(out_), {"earlier devices.cpu.peak", "7GFLOP/s"}));
+}
+
 TEST_F(OwnCpuFile, ASecondReplacementKeepsTheFirstValueToo) {
   add("worker_bandwidth: 9GB/s", kCpuMemory);
   const std::string once = read_file(out_);
